@@ -1,0 +1,3 @@
+from quarterdeck.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""Adapters that turn each vendor's protocol into one event set."""

@@ -1,0 +1,104 @@
+"""What the engine and an adapter know of each other."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar, Literal, Protocol
+
+from quarterdeck.model.money import Usage
+from quarterdeck.model.plan import Route
+from quarterdeck.model.status import Reason
+from quarterdeck.system.environment import Environment
+from quarterdeck.system.process import Child
+
+
+@dataclass(frozen=True)
+class Turn:
+    """One prompt, given to a new process."""
+
+    route: Route
+    prompt: str
+    workspace: str  # the top of the worktree
+    cwd: str  # the project within it
+    env: Environment  # what the process gets, before the adapter's additions
+    sandboxed: bool  # False is --native: the vendor's normal environment
+    unattended: bool = False
+    session: str | None = None  # the conversation to resume, and no other
+
+
+@dataclass(frozen=True)
+class Permission:
+    kind: Literal["command", "edit", "read", "other"]
+    tool: str
+    detail: str  # all that would be allowed: the shell command, the diff or the tool's input
+    paths: tuple[str, ...] = ()  # absolute, for an edit or a read
+    cwd: str | None = None  # where a command would run, if the vendor says
+
+
+@dataclass(frozen=True)
+class Decision:
+    allowed: bool
+    message: str = ""  # why not
+
+
+@dataclass(frozen=True)
+class TurnEnd:
+    answer: str = ""  # the agent's closing words
+    failure: Reason | None = None
+    message: str = ""  # the cause of a failure, and what to do about it
+
+
+class Host(Protocol):
+    """The engine, as an adapter sees it. Cancelling a pending request withdraws it."""
+
+    def alive(self) -> None:
+        """The agent wrote something, whatever it was."""
+
+    def text(self, delta: str) -> None: ...
+
+    def tool_call(self, summary: str) -> None: ...
+
+    def tool_output(self, output: str) -> None: ...
+
+    def note(self, message: str) -> None:
+        """Worth a line in the log: a retry, a skipped line, a limit."""
+
+    def session(self, session_id: str) -> None:
+        """The conversation exists and holds the prompt, so a later process can resume it."""
+
+    def usage_so_far(self, usage: tuple[Usage, ...]) -> None:
+        """All seen since the last `usage`. It is booked as partial if no `usage` follows."""
+
+    def usage(self, usage: tuple[Usage, ...]) -> None:
+        """A final figure, never reported before. It replaces `usage_so_far`."""
+
+    async def permission(self, request: Permission) -> Decision: ...
+
+    async def question(self, text: str, options: tuple[str, ...]) -> str | None:
+        """The operator's answer, or None if they decline to give one."""
+
+
+class Adapter(ABC):
+    """Speaks one wire protocol, for one turn. The engine starts and stops the process."""
+
+    resumes: ClassVar[bool] = False
+    chooses_model: ClassVar[bool] = False  # and effort
+    asks: ClassVar[bool] = False  # before it runs a command
+
+    def __init__(self, turn: Turn, host: Host) -> None:
+        self.turn = turn
+        self.host = host
+
+    @abstractmethod
+    def argv(self) -> list[str]: ...
+
+    def environment(self) -> dict[str, str]:
+        """Variables to add to the turn's."""
+        return {}
+
+    @abstractmethod
+    async def converse(self, child: Child) -> TurnEnd:
+        """Send the prompt and report until the turn is over and the process has wound down.
+
+        When cancelled, it interrupts the agent by protocol and collects its last usage, for two
+        seconds at most, before it lets the cancellation through.
+        """

@@ -1,0 +1,67 @@
+"""Every setting, declared once with its type, limits and default."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+Seconds = Annotated[float, Meta(gt=0, le=7 * 86400)]
+Rounds = Annotated[int, Meta(ge=0, le=20)]
+Argv = Annotated[tuple[str, ...], Meta(min_length=1)]
+CommandLine = str | Argv
+
+
+class Section(Struct, frozen=True, forbid_unknown_fields=True):
+    """A misspelt key is refused, because ignoring it could drop a check or a limit."""
+
+
+class AgentSettings(Section, frozen=True):
+    protocol: Literal["claude", "codex", "command"] | None = None  # unset for a built-in agent
+    path: str | None = None  # this copy and no other
+    argv: tuple[str, ...] = ()  # the whole command line of an agent that is not built in
+    env: tuple[str, ...] = ()  # secret-named variables that it may see
+    state: tuple[str, ...] = ()  # folders that it may write besides its workspace
+    scripted: bool = False
+
+
+class Settings(Section, frozen=True):
+    """config.toml"""
+
+    concurrency: Annotated[int, Meta(ge=1, le=256)] = 4
+    default_agent: str | None = None
+    rounds: Rounds = 2
+    task_timeout: Seconds = 7200
+    idle_timeout: Seconds = 1200
+    approval_timeout_minutes: Annotated[float, Meta(ge=1, le=1440)] = 60
+    native_projects: tuple[str, ...] = ()
+    agents: dict[str, AgentSettings] = {}
+
+
+class CheckSettings(Section, frozen=True):
+    cmd: CommandLine
+    name: str | None = None
+    timeout: Seconds = 600
+    optional: bool = False
+
+
+class ProjectSettings(Section, frozen=True):
+    """quarterdeck.toml"""
+
+    default_agent: str | None = None
+    setup: tuple[CommandLine, ...] = ()
+    copy: tuple[str, ...] = ()
+    checks: tuple[CheckSettings, ...] = ()
+
+
+class PackageSettings(Section, frozen=True):
+    id: Annotated[str, Meta(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,39}\Z")]
+    brief: str
+    after: tuple[str, ...] = ()
+    agent: str | None = None
+    model: str | None = None
+    checks: tuple[str | CheckSettings, ...] | None = None  # unset, the task's
+
+
+class PackagesFile(Section, frozen=True):
+    """--packages FILE"""
+
+    packages: tuple[PackageSettings, ...] = ()

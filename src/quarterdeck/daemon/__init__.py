@@ -1,0 +1,1 @@
+"""The background process: connections, roles and dispatch."""

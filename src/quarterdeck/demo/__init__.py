@@ -1,0 +1,1 @@
+"""A sample project and scripted agents."""

@@ -1,0 +1,1 @@
+"""The scheduler, the package loop, approvals, the ledger and landing."""

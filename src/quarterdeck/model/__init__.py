@@ -1,0 +1,1 @@
+"""Records, states, money and errors. No I/O."""

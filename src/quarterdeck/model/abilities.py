@@ -1,0 +1,33 @@
+"""Why an action does not apply to a task, or None if it does.
+
+The daemon refuses with these words, and the screen greys the action out with them.
+"""
+
+from quarterdeck.model.status import Reason, Status
+from quarterdeck.model.task import Task
+
+
+def why_not_cancel(task: Task) -> str | None:
+    return f"task {task.id} has already ended ({task.word})" if task.status.ended else None
+
+
+def why_not_retry(task: Task) -> str | None:
+    if task.status is Status.SUCCEEDED:
+        return f"task {task.id} has nothing unfinished; rework gives it feedback"
+    if not task.status.ended and task.reason is not Reason.LOGIN_REQUIRED:
+        return f"task {task.id} has not ended ({task.word})"
+    return None
+
+
+def why_not_rework(task: Task) -> str | None:
+    if task.landed:
+        return f"task {task.id} has landed; start a new task for further changes"
+    return None if task.status.ended else f"task {task.id} has not ended ({task.word})"
+
+
+def why_not_land(task: Task) -> str | None:
+    if task.landed:
+        return f"task {task.id} has already landed"
+    if task.status is not Status.SUCCEEDED:
+        return f"task {task.id} has not succeeded ({task.word})"
+    return None

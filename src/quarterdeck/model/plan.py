@@ -1,0 +1,91 @@
+"""What the operator asks for, and what Quarterdeck proposes to do about it."""
+
+from typing import Literal
+
+from quarterdeck.model.record import Record
+
+Sandbox = Literal["bubblewrap", "none"]
+
+
+class Check(Record, frozen=True):
+    name: str
+    argv: tuple[str, ...]
+    timeout: float = 600
+    optional: bool = False
+
+
+class Request(Record, frozen=True):
+    """The options of `plan` and `run`. None leaves the choice to the settings."""
+
+    text: str
+    project: str  # absolute
+    agent: str | None = None
+    model: str | None = None
+    effort: Literal["low", "medium", "high"] | None = None
+    checks: tuple[str, ...] = ()  # command lines, run after the project's own
+    rounds: int | None = None
+    timeout: float | None = None
+    priority: int = 0  # higher starts first
+    after: tuple[int, ...] = ()
+    packages_file: str | None = None  # absolute
+    unattended: bool = False
+    land: bool = False
+    native: bool = False
+
+
+class AgentInfo(Record, frozen=True):
+    id: str
+    name: str
+    path: str | None  # None when it is not installed
+    install: str = ""  # a command that installs it
+    scripted: bool = False  # a stand-in: no model is called and its cost is made up
+
+
+class Route(Record, frozen=True):
+    """An agent with all that is needed to run it, pinned when planned."""
+
+    agent: str
+    protocol: str
+    executable: str  # this copy and no other
+    argv: tuple[str, ...] = ()  # the settings' arguments, which follow the executable
+    model: str | None = None
+    effort: str | None = None
+    variables: tuple[str, ...] = ()  # secret-named variables that it keeps: names or `PREFIX_*`
+    key_names: tuple[str, ...] = ()  # the variables holding its key that the caller had set
+    state: tuple[str, ...] = ()  # its own folders, writable in the sandbox
+    protected: tuple[str, ...] = ()  # read-only within those: settings, hooks and programs
+    scripted: bool = False
+
+
+class PackagePlan(Record, frozen=True):
+    id: str
+    brief: str
+    route: Route
+    after: tuple[str, ...] = ()
+    checks: tuple[Check, ...] = ()
+
+
+class Plan(Record, frozen=True):
+    """Everything that confirming agrees to. A queued task keeps it whatever settings change."""
+
+    request: Request
+    title: str
+    root: str  # the top of the user's checkout
+    git_dir: str  # the repository's common git folder
+    subfolder: str  # where the project lies within the checkout; empty at its top
+    base: str
+    target: str | None  # the branch to land on; None when HEAD is detached
+    packages: tuple[PackagePlan, ...]  # each after those it depends on
+    checks: tuple[Check, ...]  # for the task's whole result
+    setup: tuple[tuple[str, ...], ...]
+    copy: tuple[str, ...]
+    rounds: int
+    timeout: float
+    idle_timeout: float
+    sandbox: Sandbox
+    permissions: str
+    vendor_state: tuple[str, ...] = ()  # every agent's state: each process sees only its own
+    notes: tuple[str, ...] = ()
+
+    def package(self, package_id: str) -> PackagePlan:
+        return next(package for package in self.packages if package.id == package_id)

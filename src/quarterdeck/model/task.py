@@ -1,0 +1,121 @@
+"""A task as it runs: its packages, their attempts and the verdicts on them."""
+
+from typing import Literal
+
+from quarterdeck.model.money import Spend, Usage
+from quarterdeck.model.record import Record
+from quarterdeck.model.status import Reason, Status
+
+
+class CheckResult(Record, frozen=True):
+    name: str
+    status: Literal["pass", "fail", "skip"]
+    optional: bool = False
+    seconds: float = 0
+    command: str = ""
+    detail: str = ""  # how it ended, such as "exit 1"
+    output: str = ""  # the tail; kept with the attempt and left out of a task's summary
+
+    @property
+    def blocks(self) -> bool:
+        return self.status != "pass" and not self.optional
+
+
+class Attempt(Record, frozen=True):
+    """One round of an agent and then the checks; or, with no agent, the checks alone."""
+
+    task: int
+    package: str  # or COMBINED or LANDING
+    number: int
+    agent: str | None
+    started_at: float
+    ended_at: float | None = None
+    status: Status = Status.RUNNING
+    reason: Reason | None = None
+    message: str = ""
+    answer: str = ""  # the agent's closing words
+    commit: str | None = None
+    tree: str | None = None  # what the checks tested
+    checks: tuple[CheckResult, ...] = ()
+    booked: int = 0  # ledger entries so far
+    unbooked: tuple[Usage, ...] = ()  # seen in the stream, and awaiting the agent's final figure
+
+
+# Checks that belong to no package are recorded under names that no package can have.
+COMBINED = "(combined)"
+LANDING = "(landing)"
+
+
+class Package(Record, frozen=True):
+    id: str
+    agent: str
+    after: tuple[str, ...] = ()
+    status: Status = Status.QUEUED
+    reason: Reason | None = None
+    message: str = ""
+    attempts: int = 0
+    rounds_left: int = 0
+    workspace: str | None = None  # the worktree, while it exists
+    start: str | None = None  # the commit that it began from
+    commit: str | None = None  # its newest commit
+    session: str | None = None  # the agent's conversation
+    feedback: str = ""  # what the agent is to be told next
+    conflicts: tuple[str, ...] = ()  # files in which a merge left markers for the agent
+    merge_in: str | None = None  # a commit that the workspace moves to before the next attempt
+    awaits_checks: bool = False  # the agent's turn is committed and has no verdict yet
+    checks: tuple[CheckResult, ...] = ()
+    spend: Spend = Spend()
+    started_at: float | None = None
+    ended_at: float | None = None
+
+
+class Landing(Record, frozen=True):
+    """Written before the branch moves, so that a crash can be reconciled against git."""
+
+    into: str
+    commit: str
+    done: bool = False
+
+
+class Task(Record, frozen=True):
+    id: int
+    title: str
+    project: str
+    created_at: float
+    packages: tuple[Package, ...]
+    status: Status = Status.QUEUED
+    reason: Reason | None = None
+    message: str = ""
+    priority: int = 0
+    after: tuple[int, ...] = ()
+    target: str | None = None
+    base: str | None = None  # set when it starts: the plan's base with the work of `after`
+    result: str | None = None  # the commit that passed
+    branch: str | None = None
+    checked: bool = False
+    checks: tuple[CheckResult, ...] = ()
+    changed_files: tuple[str, ...] = ()
+    landing: Landing | None = None
+    scripted: bool = False
+    started_at: float | None = None
+    ended_at: float | None = None
+
+    @property
+    def landed(self) -> bool:
+        return self.landing is not None and self.landing.done
+
+    @property
+    def settled(self) -> bool:
+        """Nothing more happens to it until the operator acts."""
+        return self.status.ended or self.status is Status.NEEDS_USER
+
+    @property
+    def word(self) -> str:
+        return "landed" if self.landed else self.status.value.replace("_", " ")
+
+    @property
+    def spend(self) -> Spend:
+        return sum((package.spend for package in self.packages), Spend())
+
+    def package(self, package_id: str) -> Package:
+        return next(package for package in self.packages if package.id == package_id)

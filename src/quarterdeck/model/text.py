@@ -1,0 +1,35 @@
+"""Making foreign text safe to show, and small formats that every front end shares."""
+
+import re
+
+_ESCAPE_SEQUENCE = r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\))"
+_CONTROL = r"\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069"
+
+
+def plain(text: str) -> str:
+    """Drop escape sequences and control characters, keeping newlines and tabs."""
+    return re.sub(f"{_ESCAPE_SEQUENCE}|[{_CONTROL}]", "", text)
+
+
+def visible(text: str) -> str:
+    """Spell out whatever would not show, for text that the operator must judge in full."""
+    return "".join(c if c.isprintable() or c in "\n\t" else ascii(c)[1:-1] for c in text)
+
+
+def one_line(text: str, width: int = 80) -> str:
+    """The first line that says anything, cut to `width` characters."""
+    line = " ".join(plain(text.lstrip().partition("\n")[0]).split())
+    return line if len(line) <= width else line[: width - 1] + "…"
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
+
+
+def duration(seconds: float) -> str:
+    minutes, rest = divmod(int(seconds), 60)
+    if minutes >= 60:
+        return f"{minutes // 60}h{minutes % 60:02}"
+    if minutes:
+        return f"{minutes}m{rest:02}"
+    return f"{seconds:.1f}s" if seconds < 10 else f"{rest}s"

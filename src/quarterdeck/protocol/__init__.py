@@ -1,0 +1,1 @@
+"""Typed commands and events, their framing, and the clients that speak them."""

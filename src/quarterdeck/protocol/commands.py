@@ -1,0 +1,181 @@
+"""The command table: each command once, with its result and who may call it."""
+
+from enum import StrEnum
+from typing import Any, ClassVar, Generic, TypeVar
+
+from msgspec import Struct
+
+from quarterdeck.model.approval import Approval
+from quarterdeck.model.log import LogPage
+from quarterdeck.model.money import CostSummary
+from quarterdeck.model.plan import AgentInfo, Plan, Request
+from quarterdeck.model.task import Task
+from quarterdeck.protocol.events import DaemonStatus, Report, Update
+
+R = TypeVar("R")
+
+
+class Role(StrEnum):
+    OPERATOR = "operator"
+    ORCHESTRATOR = "orchestrator"  # a program that delegates work
+    WORKER = "worker"  # an agent or check that we started
+
+
+OPERATOR = frozenset({Role.OPERATOR})
+DELEGATORS = frozenset({Role.OPERATOR, Role.ORCHESTRATOR})
+
+
+class Command(Struct, Generic[R], frozen=True):
+    """Known on the wire by its class name. A subclass names what it gives back as `R`."""
+
+    roles: ClassVar[frozenset[Role]] = frozenset()
+    once: ClassVar[bool] = False  # its id is stored with its effect, so a repeat does nothing
+
+    @classmethod
+    def result_type(cls) -> Any:
+        return cls.__orig_bases__[0].__args__[0]  # type: ignore[attr-defined]
+
+
+class Call(Command[R], frozen=True):
+    """Has one reply."""
+
+
+class Stream(Command[R], frozen=True):
+    """Has any number of replies. The next is not made until the client has dealt with the last."""
+
+
+class MakePlan(Call[Plan], frozen=True):
+    roles = DELEGATORS
+    request: Request
+
+
+class Submit(Call[Task], frozen=True):
+    """Refused with `plan_changed` unless planning again gives the plan that was confirmed."""
+
+    roles, once = DELEGATORS, True
+    plan: Plan
+
+
+class ListTasks(Call[list[Task]], frozen=True):
+    """The newest tasks, newest first."""
+
+    roles = DELEGATORS
+    limit: int = 1000
+    before: int | None = None
+
+
+class GetTask(Call[Task], frozen=True):
+    roles = DELEGATORS
+    task: int
+
+
+class GetReport(Call[Report], frozen=True):
+    roles = DELEGATORS
+    task: int
+
+
+class Wait(Call[list[Task]], frozen=True):
+    roles = DELEGATORS
+    tasks: tuple[int, ...]
+
+
+class ReadLog(Stream[LogPage], frozen=True):
+    roles = DELEGATORS
+    task: int
+    start: int = 0  # a byte offset; negative counts back from the end
+    follow: bool = False  # go on as the log grows
+    until_settled: bool = False  # stop following when the task ends or needs the operator
+
+
+class ReadDiff(Stream[str], frozen=True):
+    """The work so far as a unified diff, in pieces of whole lines. The text is not yet safe."""
+
+    roles = DELEGATORS
+    task: int
+
+
+class Cancel(Call[Task], frozen=True):
+    """Replies once the processes are gone, or with the reason `stop_failed`."""
+
+    roles, once = DELEGATORS, True
+    task: int
+
+
+class Retry(Call[Task], frozen=True):
+    roles, once = DELEGATORS, True
+    task: int
+
+
+class Rework(Call[Task], frozen=True):
+    roles, once = DELEGATORS, True
+    task: int
+    text: str
+
+
+class Continue(Call[Task], frozen=True):
+    """Answer the task's oldest open question."""
+
+    roles, once = DELEGATORS, True
+    task: int
+    text: str
+
+
+class Prioritise(Call[Task], frozen=True):
+    roles, once = OPERATOR, True
+    task: int
+    priority: int
+
+
+class Land(Call[Task], frozen=True):
+    """A task that could not land comes back with `landed` false and the cause in its message."""
+
+    roles, once = OPERATOR, True
+    task: int
+    into: str | None = None
+
+
+class SetPaused(Call[bool], frozen=True):
+    roles, once = OPERATOR, True
+    paused: bool
+
+
+class ListApprovals(Call[list[Approval]], frozen=True):
+    roles = DELEGATORS
+
+
+class Answer(Call[Approval], frozen=True):
+    roles, once = OPERATOR, True
+    approval: int
+    allow: bool
+    text: str = ""  # the reply to a question, or the reason for a denial
+
+
+class GetCost(Call[CostSummary], frozen=True):
+    roles = DELEGATORS
+
+
+class ListAgents(Call[list[AgentInfo]], frozen=True):
+    roles = DELEGATORS
+
+
+class Subscribe(Stream[Update], frozen=True):
+    roles = DELEGATORS
+
+
+class Ping(Call[None], frozen=True):
+    """Succeeds when the daemon is of the client's version."""
+
+    roles = frozenset(Role)
+
+
+class GetStatus(Call[DaemonStatus], frozen=True):
+    """Like `Shutdown`, it keeps its shape in every release and works across versions."""
+
+    roles = DELEGATORS
+
+
+class Shutdown(Call[DaemonStatus], frozen=True):
+    """Running work becomes `interrupted`. The connection closes once the daemon is done."""
+
+    roles = OPERATOR
+    only_if_idle: bool = False

@@ -1,0 +1,1 @@
+"""Choosing the agent for a package."""

@@ -1,0 +1,61 @@
+"""What a child process may see of the caller's environment."""
+
+import os
+import re
+import shutil
+from collections.abc import Collection, Mapping
+from fnmatch import fnmatchcase
+
+Environment = Mapping[str, str]
+
+_SECRET_NAME = re.compile(
+    r"TOKEN(?!IZER)|SECRET|PASSW|PASSPHRASE|CREDENTIAL|APIKEY"
+    r"|(^|_)(KEYS?|AUTH|PASS|PAT|DSN|COOKIE)($|_)|_PWD$",
+    re.IGNORECASE,
+)
+_ALWAYS_PASSED = re.compile(r"_PROXY$|^SSL_CERT_|_CA_(CERTS|BUNDLE)$", re.IGNORECASE)
+_URL_WITH_PASSWORD = re.compile(r"://[^/\s:@]*:[^/\s@]+@")
+# These would point a child at the caller's checkout, virtualenv or session instead of its own.
+_CALLER_ONLY = re.compile(
+    r"VIRTUAL_ENV.*|UV_PROJECT_ENVIRONMENT|PWD|OLDPWD|TMUX.*|QUARTERDECK_.*|CLAUDECODE"
+    r"|DBUS_SESSION_BUS_ADDRESS|GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|PREFIX)"
+)
+
+
+def for_child(caller: Environment, keep: Collection[str] = ()) -> dict[str, str]:
+    """The caller's variables less secrets and its virtualenv. `keep` has names or `PREFIX_*`."""
+    env = {
+        name: value
+        for name, value in caller.items()
+        if not _CALLER_ONLY.fullmatch(name)
+        and (not _is_secret(name, value) or any(fnmatchcase(name, kept) for kept in keep))
+    }
+    if virtualenv := caller.get("VIRTUAL_ENV"):
+        folders = env.get("PATH", os.defpath).split(os.pathsep)
+        env["PATH"] = os.pathsep.join(
+            folder
+            for folder in folders
+            if os.path.dirname(os.path.normpath(folder)) != os.path.normpath(virtualenv)
+        )
+    return env
+
+
+def find_program(name: str, env: Environment, cwd: str = "/") -> str | None:
+    """The absolute path that running `name` in `cwd` would execute."""
+    if os.sep in name:
+        return shutil.which(os.path.normpath(os.path.join(cwd, name)))
+    folders = env.get("PATH", os.defpath).split(os.pathsep)
+    return shutil.which(name, path=os.pathsep.join(os.path.join(cwd, f) for f in folders))
+
+
+def expand_home(path: str, env: Environment) -> str:
+    """`~` as the caller means it, which may not be as the daemon does."""
+    if "HOME" in env and (path == "~" or path.startswith("~/")):
+        return env["HOME"] + path[1:]
+    return os.path.expanduser(path)
+
+
+def _is_secret(name: str, value: str) -> bool:
+    if _ALWAYS_PASSED.search(name) or name.startswith("GIT_CONFIG_KEY_"):
+        return False
+    return bool(_SECRET_NAME.search(name) or _URL_WITH_PASSWORD.search(value))

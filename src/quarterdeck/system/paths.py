@@ -1,0 +1,62 @@
+"""Where Quarterdeck keeps things. Strings, because every CLI command imports this."""
+
+import hashlib
+import os
+import socket
+import stat
+import sys
+
+from quarterdeck.model.errors import Unreachable
+
+HOME_VARIABLE = "QUARTERDECK_HOME"
+
+
+class Home:
+    """One set of settings and state, and so one daemon."""
+
+    def __init__(self, root: str | None = None) -> None:
+        """Everything goes under `root`; without one, into the platform's usual folders."""
+        self.root = os.path.realpath(os.path.expanduser(root)) if root else None
+        if self.root:
+            config, self.data = self.root, os.path.join(self.root, "state")
+        else:
+            import platformdirs
+
+            config = platformdirs.user_config_dir("quarterdeck", appauthor=False)
+            self.data = os.path.realpath(platformdirs.user_data_dir("quarterdeck", appauthor=False))
+        self.config_file = os.path.join(config, "config.toml")
+        # SQLite's WAL is unsafe across hosts, and home folders are often shared between them.
+        self.state = os.path.join(self.data, socket.gethostname())
+        self.id = hashlib.sha256(os.fsencode(self.state)).hexdigest()[:12]
+        self.socket = os.path.join(runtime_folder(), f"{self.id}.sock")
+        self.daemon_log = os.path.join(self.state, "daemon.log")
+
+    @classmethod
+    def from_environment(cls) -> "Home":
+        return cls(os.environ.get(HOME_VARIABLE))
+
+    def folder(self, name: str) -> str:
+        """A private folder within the state, made if it is missing."""
+        path = os.path.join(self.state, name)
+        for folder in (self.data, self.state, path):
+            os.makedirs(folder, mode=0o700, exist_ok=True)
+        return path
+
+
+def runtime_folder() -> str:
+    """Short enough for a socket's path, local to the host, and not removed at logout."""
+    return f"/tmp/quarterdeck-{os.getuid()}"
+
+
+def secure_runtime_folder() -> None:
+    """Callers send their environment to the socket, so nobody else may have put it there."""
+    path = runtime_folder()
+    os.makedirs(path, mode=0o700, exist_ok=True)
+    found = os.lstat(path)
+    if not stat.S_ISDIR(found.st_mode) or found.st_uid != os.getuid() or found.st_mode & 0o077:
+        raise Unreachable("unsafe_socket", f"{path} is not a private folder of yours. Remove it.")
+
+
+def python_command(module: str) -> list[str]:
+    """Run one of our modules, never a namesake in the working folder."""
+    return [sys.executable, "-P", "-m", module]

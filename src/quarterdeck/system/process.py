@@ -1,0 +1,241 @@
+"""The one door through which child processes are started, bounded and stopped."""
+
+import asyncio
+import itertools
+import os
+import uuid
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from subprocess import PIPE, STDOUT
+
+import psutil
+
+from quarterdeck.model.errors import QuarterdeckError
+from quarterdeck.system import sandbox, tree
+from quarterdeck.system.environment import Environment, find_program
+from quarterdeck.system.sandbox import Policy
+
+MAX_LINE_BYTES = 16 * 1024 * 1024
+GRACE_SECONDS = 2.0
+
+
+class CannotStart(QuarterdeckError):
+    def __init__(self, program: str, cause: str) -> None:
+        super().__init__("cannot_start", f"Cannot start {program}: {cause}")
+
+
+@dataclass(frozen=True)
+class Program:
+    argv: Sequence[str]
+    cwd: str
+    env: Environment
+    policy: Policy | None = None  # None runs it unconfined
+    owner: str = ""  # whom to tell if it cannot be stopped
+    trusted: bool = False  # our own git: whatever it leaves running, such as a signer, may stay
+
+
+@dataclass(frozen=True)
+class Finished:
+    code: int | None  # None when it ran out of time
+    stdout: bytes
+    stderr: bytes
+
+
+class _Streams(asyncio.subprocess.SubprocessStreamProtocol):
+    """Reports the exit itself: `Process.wait` also waits for pipes that an orphan may hold."""
+
+    def __init__(self, loop: asyncio.AbstractEventLoop) -> None:
+        super().__init__(MAX_LINE_BYTES, loop)
+        self.exited = asyncio.Event()
+
+    def process_exited(self) -> None:
+        super().process_exited()
+        self.exited.set()
+
+
+class Child:
+    """A running program. Its output ends once it has exited and its leftovers are stopped."""
+
+    def __init__(
+        self, program: Program, mark: str, transport: asyncio.SubprocessTransport, streams: _Streams
+    ) -> None:
+        assert streams.stdin and streams.stdout
+        self.stdin, self.stdout, self.stderr = streams.stdin, streams.stdout, streams.stderr
+        self.pid = transport.get_pid()
+        self._program, self._mark, self._transport = program, mark, transport
+        self._exited = streams.exited
+        self._stop = asyncio.Event()
+        self._ended = asyncio.create_task(self._supervise())
+
+    async def wait(self) -> int:
+        """The exit status, negative for a signal."""
+        await self._exited.wait()
+        return self._transport.get_returncode() or 0
+
+    async def stop(self) -> list[int]:
+        """End the whole tree. Returns the pids that survived."""
+        self._stop.set()
+        return await asyncio.shield(self._ended)
+
+    async def _supervise(self) -> list[int]:
+        waits = [asyncio.create_task(event.wait()) for event in (self._exited, self._stop)]
+        await asyncio.wait(waits, return_when=asyncio.FIRST_COMPLETED)
+        for wait in waits:
+            wait.cancel()
+        # A sandbox's process namespace dies with it, so there is nothing to look for.
+        if self._exited.is_set() and (self._program.trusted or self._program.policy):
+            return []
+        return await tree.end(lambda: tree.marked(self._mark, [self.pid]), GRACE_SECONDS)
+
+
+class Launcher:
+    """Starts children, and notes the unconfined ones so that the next daemon can reap them."""
+
+    def __init__(self, registry: Path, identity: str) -> None:
+        self._registry = registry
+        self._identity = f"{identity}:"
+        self._marks = (f"{self._identity}{uuid.uuid4().hex[:8]}-{n}:" for n in itertools.count())
+        self._untrusted: set[int] = set()
+        self.survivors: dict[str, list[int]] = {}  # by owner
+
+    @asynccontextmanager
+    async def start(self, program: Program, merge_stderr: bool = False) -> AsyncIterator[Child]:
+        """Run a program with piped streams. Leaving the block stops all that it started."""
+        mark = next(self._marks)
+        argv, env = _command(program)
+        if not program.trusted:
+            env[tree.MARK_VARIABLE] = mark
+        loop = asyncio.get_running_loop()
+        try:
+            transport, streams = await loop.subprocess_exec(
+                lambda: _Streams(loop),
+                *argv,
+                stdin=PIPE,
+                stdout=PIPE,
+                stderr=STDOUT if merge_stderr else PIPE,
+                cwd=program.cwd,
+                env=env,
+                start_new_session=True,
+            )
+        except (OSError, ValueError) as error:
+            raise CannotStart(program.argv[0], str(error)) from error
+        child = Child(program, mark, transport, streams)
+        note = None if program.trusted or program.policy else self._note(child.pid)
+        if not program.trusted:
+            self._untrusted.add(child.pid)
+        try:
+            yield child
+        finally:
+            try:
+                await child.stop()
+            finally:  # a cancellation during the stop must not leave before the stop is over
+                if survivors := await child.stop():
+                    self.survivors.setdefault(program.owner, []).extend(survivors)
+                elif note:
+                    note.unlink(missing_ok=True)
+                self._untrusted.discard(child.pid)
+                transport.close()
+
+    async def run(
+        self,
+        program: Program,
+        stdin: bytes = b"",
+        timeout: float | None = None,
+        keep: int = 256 * 1024 * 1024,
+        merge_stderr: bool = False,
+    ) -> Finished:
+        """Run to the end, keeping the last `keep` bytes of each stream."""
+        stdout, stderr, code = bytearray(), bytearray(), None
+        async with self.start(program, merge_stderr) as child:
+            child.stdin.write(stdin)
+            child.stdin.close()
+            with suppress(TimeoutError):
+                async with asyncio.timeout(timeout):
+                    await asyncio.gather(
+                        read_tail(child.stdout, stdout, keep), read_tail(child.stderr, stderr, keep)
+                    )
+                    code = await child.wait()
+        return Finished(code, bytes(stdout), bytes(stderr))
+
+    async def reap_leftovers(self) -> list[int]:
+        """End whatever an earlier daemon of this home left. Returns the pids that survived."""
+        notes = list(self._registry.iterdir())
+        sessions = [pid for note in notes if (pid := _same_process(note.name))]
+        survivors = await tree.end(lambda: tree.marked(self._identity, sessions), GRACE_SECONDS)
+        if not survivors:
+            for note in notes:
+                note.unlink()
+        return survivors
+
+    def started(self, pid: int) -> bool:
+        """Whether that process is an agent or check of ours, or was started by one."""
+        if not self._untrusted:
+            return False
+        try:
+            process = psutil.Process(pid)
+            line = {pid, os.getsid(pid), *(parent.pid for parent in process.parents())}
+            return bool(line & self._untrusted) or tree.mark_of(process).startswith(self._identity)
+        except (psutil.Error, OSError):
+            return True
+
+    async def sandbox_problem(self, env: Environment, temp: str) -> str | None:
+        """Try the sandbox for real: it must run a program and refuse that program a write."""
+        outside = self._registry / "probe"
+        script = 'echo started; echo > "$0"'
+        policy = Policy(temp, read_only=(str(self._registry),))
+        try:
+            done = await self.run(
+                Program(["/bin/sh", "-c", script, str(outside)], "/", env, policy)
+            )
+        except CannotStart as error:
+            return error.message
+        if outside.exists():
+            outside.unlink()
+            return "bubblewrap let a forbidden write through"
+        if not done.stdout.startswith(b"started"):
+            return done.stderr.decode(errors="replace").strip() or "bubblewrap did not start"
+        return None
+
+    def _note(self, pid: int) -> Path | None:
+        try:
+            note = self._registry / _identity_of(pid)
+            note.touch()
+        except (psutil.Error, OSError):
+            return None  # it has exited already, or the disk is full; the mark still finds it
+        return note
+
+
+async def read_tail(stream: asyncio.StreamReader | None, into: bytearray, keep: int) -> None:
+    """Drain a stream, holding on to its last `keep` bytes."""
+    while stream and (chunk := await stream.read(1 << 18)):
+        into += chunk
+        del into[:-keep]
+
+
+def _command(program: Program) -> tuple[list[str], dict[str, str]]:
+    env = dict(program.env)
+    argv = list(program.argv)
+    if program.trusted:
+        return argv, env
+    if not find_program(argv[0], env, program.cwd):
+        raise CannotStart(argv[0], "it is not an executable file, and none is on PATH")
+    if program.policy is None:
+        return argv, env
+    bubblewrap = find_program("bwrap", env) or find_program("bwrap", {})
+    if not bubblewrap:
+        raise CannotStart("the sandbox", "bubblewrap (bwrap) is not installed")
+    arguments = sandbox.bubblewrap_arguments(program.policy, argv, program.cwd, env)
+    return [bubblewrap, *arguments], env | sandbox.CACHE_VARIABLES
+
+
+def _identity_of(pid: int) -> str:
+    return f"{pid}-{psutil.Process(pid).create_time():.2f}"
+
+
+def _same_process(identity: str) -> int | None:
+    with suppress(psutil.Error, ValueError):
+        if _identity_of(pid := int(identity.partition("-")[0])) == identity:
+            return pid
+    return None

@@ -1,0 +1,70 @@
+"""What a confined process may touch, and the bubblewrap arguments that enforce it."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from quarterdeck.system.environment import Environment, expand_home
+from quarterdeck.system.paths import runtime_folder
+
+TEMP = "/tmp"
+
+_SECRET_STORES = (
+    *("~/.ssh", "~/.gnupg", "~/.aws", "~/.azure", "~/.kube", "~/.docker", "~/.config/gcloud"),
+    *("~/.config/gh", "~/.git-credentials", "~/.netrc", "~/.pypirc", "~/.password-store"),
+    *("~/.cargo/credentials.toml", "~/.local/share/keyrings"),
+)
+_SOCKETS_THAT_LEAD_OUT = ("/run/user", "/run/docker.sock", "/run/podman", "/run/dbus")
+
+# The usual places are read-only inside.
+CACHE_VARIABLES = {
+    "TMPDIR": TEMP,
+    "XDG_CACHE_HOME": f"{TEMP}/cache",
+    "npm_config_cache": f"{TEMP}/cache/npm",
+}
+
+
+@dataclass(frozen=True)
+class Policy:
+    """The rest of the machine is readable. Where paths nest, the deepest one decides."""
+
+    temp: str  # the private folder that appears as /tmp
+    writable: tuple[str, ...] = ()
+    read_only: tuple[str, ...] = ()
+    hidden: tuple[str, ...] = ()
+
+
+def bubblewrap_arguments(
+    policy: Policy, argv: Sequence[str], cwd: str, env: Environment
+) -> list[str]:
+    hidden = [
+        *policy.hidden,
+        *(expand_home(store, env) for store in _SECRET_STORES),
+        *_SOCKETS_THAT_LEAD_OUT,
+        runtime_folder(),
+    ]
+    named = [*argv, *policy.read_only, env.get("HOME", ""), *env.get("PATH", "").split(os.pathsep)]
+    mounts: dict[str, tuple[str, ...]] = {TEMP: ("--bind", policy.temp)}
+    for path in _existing([*_covered_by_temp(named), *policy.read_only]):
+        mounts[path] = ("--ro-bind", path)
+    for path in _existing(policy.writable):
+        mounts[path] = ("--bind", path)
+    for path in _existing(hidden):
+        mounts[path] = ("--tmpfs",) if os.path.isdir(path) else ("--ro-bind", os.devnull)
+    arguments = ["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"]
+    for path in sorted(mounts):  # a parent sorts before what it holds
+        arguments += [*mounts[path], path]
+    # Without dropping capabilities, root could simply undo the mounts.
+    arguments += ["--cap-drop", "ALL", "--unshare-pid", "--unshare-ipc", "--die-with-parent"]
+    return [*arguments, "--chdir", cwd, "--", *argv]
+
+
+def _covered_by_temp(paths: Sequence[str]) -> Iterator[str]:
+    """A project, home or program that lives under /tmp stays readable beside the private one."""
+    for path in paths:
+        if path.startswith(f"{TEMP}/") and (top := path.split("/")[2]) not in ("", ".", ".."):
+            yield f"{TEMP}/{top}"
+
+
+def _existing(paths: Sequence[str]) -> list[str]:
+    return [os.path.realpath(path) for path in dict.fromkeys(paths) if os.path.exists(path)]

@@ -1,0 +1,1 @@
+"""Pseudo-terminals and their emulation."""

@@ -1,0 +1,1 @@
+"""Git: worktrees, commits, merges and the user's checkout."""
