@@ -1,0 +1,139 @@
+"""Which agents there are, and all that it takes to run one."""
+
+import os
+
+from quarterdeck.agents.command import CommandAdapter
+from quarterdeck.agents.contract import Adapter
+from quarterdeck.agents.vendor import VENDORS
+from quarterdeck.config.settings import AgentSettings, Settings
+from quarterdeck.model.errors import Refused
+from quarterdeck.model.plan import AgentInfo, Route
+from quarterdeck.system.environment import Environment, expand_home, find_program
+
+ADAPTERS: dict[str, type[Adapter]] = {
+    "command": CommandAdapter,
+}
+
+
+def list_agents(settings: Settings, env: Environment) -> list[AgentInfo]:
+    """Installed or not, the built-in ones first."""
+    agents = []
+    for agent_id, own in _known(settings).items():
+        vendor = VENDORS.get(agent_id)
+        name, install = (vendor.name, vendor.install) if vendor else (agent_id, "")
+        path = _executable(agent_id, own, env, project="/")
+        agents.append(AgentInfo(agent_id, name, path, install, own.scripted))
+    return agents
+
+
+def route_for(
+    agent_id: str,
+    settings: Settings,
+    env: Environment,
+    project: str,
+    model: str | None,
+    effort: str | None,
+) -> Route:
+    known = _known(settings)
+    if agent_id not in known:
+        message = f"There is no agent {agent_id!r}. The agents are: {', '.join(known)}."
+        raise Refused("unknown_agent", message)
+    own, vendor = known[agent_id], VENDORS.get(agent_id)
+    protocol = _protocol(agent_id, own)
+    executable = _executable(agent_id, own, env, project)
+    if not executable:
+        raise Refused("agent_not_installed", _not_installed(agent_id, own))
+    if (model or effort) and not ADAPTERS[protocol].chooses_model:
+        raise Refused(
+            "model_unsupported",
+            f"The agent {agent_id} is a plain command and cannot be given a model or an effort. "
+            "Put its own options for them in its `argv`.",
+        )
+    state = _state(agent_id, own, env)
+    if unfit := [folder for folder in state if not _fit_for_state(folder, env)]:
+        raise Refused(
+            "bad_settings",
+            f"The agent {agent_id} cannot keep its state in {unfit[0]}. It takes an absolute "
+            "path to a folder of its own, which does not hold your home folder.",
+        )
+    variables = [*(vendor.all_variables(env) if vendor else ()), *own.env]
+    keys = [*(vendor.key_variables(env) if vendor else ()), *own.env]
+    return Route(
+        agent=agent_id,
+        protocol=protocol,
+        executable=executable,
+        argv=own.argv[1:],
+        model=model,
+        effort=effort,
+        variables=tuple(dict.fromkeys(variables)),
+        key_names=tuple(name for name in dict.fromkeys(keys) if env.get(name)),
+        state=state,
+        # By folder and not by id, since a declared agent may wrap a built-in one.
+        protected=tuple(
+            os.path.join(folder, name)
+            for owner in VENDORS.values()
+            if (folder := owner.state_folder(env)) in state
+            for name in owner.protected
+        ),
+        scripted=own.scripted,
+    )
+
+
+def vendor_state(settings: Settings, env: Environment) -> tuple[str, ...]:
+    """The state folders of every agent."""
+    folders = (f for agent, own in _known(settings).items() for f in _state(agent, own, env))
+    return tuple(folder for folder in dict.fromkeys(folders) if _fit_for_state(folder, env))
+
+
+def _known(settings: Settings) -> dict[str, AgentSettings]:
+    return dict.fromkeys(VENDORS, AgentSettings()) | settings.agents
+
+
+def _protocol(agent_id: str, own: AgentSettings) -> str:
+    if vendor := VENDORS.get(agent_id):
+        if own.protocol in (None, vendor.protocol) and not own.argv:
+            return vendor.protocol
+        problem = "is built in and takes no `protocol` or `argv`; declare yours by another name"
+    elif not own.protocol:
+        problem = f"needs a `protocol`, one of: {', '.join(ADAPTERS)}"
+    elif not own.argv and not own.path:
+        problem = 'needs an `argv`, such as ["mytool", "--batch"]'
+    else:
+        return own.protocol
+    raise Refused("bad_settings", f"[agents.{agent_id}] in config.toml {problem}.")
+
+
+def _executable(agent_id: str, own: AgentSettings, env: Environment, project: str) -> str | None:
+    if own.path is not None:
+        path = expand_home(own.path, env)
+        return find_program(path, env) if os.path.isabs(path) else None
+    if vendor := VENDORS.get(agent_id):
+        return find_program(vendor.program, env)
+    if not own.argv:
+        return None
+    program = expand_home(own.argv[0], env)
+    # A relative entry of PATH must not let a repository supply the agent.
+    return find_program(program, env, project if os.sep in program else "/")
+
+
+def _not_installed(agent_id: str, own: AgentSettings) -> str:
+    section = f"[agents.{agent_id}] in config.toml"
+    if own.path is not None:
+        return f"The `path` of {section} is not the absolute path of a program: {own.path}"
+    if vendor := VENDORS.get(agent_id):
+        return f"{vendor.name} is not installed. Install it with: {vendor.install}"
+    return f"The program of {section} is not installed or not executable: {own.argv[0]}"
+
+
+def _state(agent_id: str, own: AgentSettings, env: Environment) -> tuple[str, ...]:
+    folders = [VENDORS[agent_id].state_folder(env)] if agent_id in VENDORS else []
+    folders += [os.path.normpath(expand_home(folder, env)) for folder in own.state]
+    return tuple(dict.fromkeys(folders))
+
+
+def _fit_for_state(folder: str, env: Environment) -> bool:
+    """State is writable for its agent and hidden from the rest, so it cannot be the home folder."""
+    if not os.path.isabs(folder) or "\0" in folder:
+        return False
+    folder, home = os.path.realpath(folder), os.path.realpath(expand_home("~", env))
+    return os.path.commonpath([folder, home]) != folder

@@ -1,0 +1,77 @@
+"""What an agent may do without asking. Whatever is not understood in full asks."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from quarterdeck.agents.contract import Permission
+from quarterdeck.agents.readonly import is_secret, paths_read
+from quarterdeck.agents.shell import Command, simple_commands
+
+# With these an agent could grant itself permissions, or have git or its own next run execute code.
+_CONTROL_NAMES = frozenset({".git", ".claude", ".codex", ".mcp.json"})
+
+
+def allowed_unasked(
+    request: Permission, workspace: str, cwd: str, checks: Sequence[tuple[str, ...]]
+) -> bool:
+    """`cwd` is the project within the workspace, where its checks run."""
+    try:
+        top, project = Path(os.path.realpath(workspace)), Path(os.path.realpath(cwd))
+        if request.kind == "command":
+            here = _resolve(project, request.cwd or ".")
+            commands = simple_commands(request.detail)
+            return bool(commands) and _may_run(commands, top, project, here, checks)
+        allows = {"edit": _may_edit, "read": _may_read}.get(request.kind)
+        paths = [_resolve(project, path) for path in request.paths]
+        return bool(allows and paths and all(allows(path, top) for path in paths))
+    except (OSError, ValueError):  # a path that no file can have
+        return False
+
+
+def _may_run(
+    commands: Sequence[Command],
+    top: Path,
+    project: Path,
+    here: Path,
+    checks: Sequence[tuple[str, ...]],
+) -> bool:
+    for index, command in enumerate(commands):
+        argv = command.argv
+        if argv[0] == "cd":
+            # Only as `cd FOLDER && ...` at the start is it certain where the rest will run.
+            if index or len(argv) != 2 or command.followed_by != "&&" or argv[1].startswith("-"):
+                return False
+            here = _resolve(here, argv[1])
+            if ".." in Path(argv[1]).parts or not here.is_dir() or not _may_read(here, top):
+                return False
+        elif not (here == project and argv in checks) and not _only_reads(argv, top, here):
+            return False
+    return True
+
+
+def _only_reads(argv: tuple[str, ...], top: Path, here: Path) -> bool:
+    paths = paths_read(argv)
+    if paths is None or not all(_may_read(_resolve(here, p), top) for p in (".", *paths)):
+        return False
+    # Git obeys the settings of a bare repository that it stands in, and an agent can write one.
+    below_top = [folder for folder in (here, *here.parents) if top in folder.parents]
+    return argv[0] != "git" or not any((folder / "HEAD").exists() for folder in below_top)
+
+
+def _may_edit(path: Path, top: Path) -> bool:
+    return top in path.parents and _CONTROL_NAMES.isdisjoint(_names(path, top))
+
+
+def _may_read(path: Path, top: Path) -> bool:
+    if not path.is_relative_to(top):
+        return False
+    return not any(name == ".git" or is_secret(name) for name in _names(path, top))
+
+
+def _names(path: Path, top: Path) -> list[str]:
+    return [name.casefold() for name in path.relative_to(top).parts]
+
+
+def _resolve(folder: Path, path: str) -> Path:
+    return Path(os.path.realpath(os.path.join(folder, os.path.expanduser(path))))
