@@ -1,0 +1,224 @@
+"""Every action, declared once. It feeds the keys, the footer, the `?` menu and the palette."""
+
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from textual import events
+
+from quarterdeck.model import abilities
+from quarterdeck.model.task import Task
+from quarterdeck.tui.panes.run import Tab
+
+if TYPE_CHECKING:
+    from quarterdeck.tui.deck import Deck
+
+WhyNot = Callable[["Deck"], str | None]
+Side = Literal["left", "right"]
+
+TASKS = ("queue", "run")
+READING = ("queue", "run", "approvals", "ledger")
+
+
+class Action(NamedTuple):
+    id: str
+    keys: tuple[str, ...]
+    label: str | Callable[["Deck"], str]
+    help: str
+    run: Callable[["Deck"], object]
+    why_not: WhyNot = lambda deck: None
+    panes: tuple[str, ...] = ()  # where its keys work; empty for everywhere
+    footer: tuple[str, ...] | Literal["everywhere", "pinned"] = ()  # where the footer offers it
+    danger: bool = False  # it stops something, and asks first
+
+    def label_for(self, deck: "Deck") -> str:
+        return self.label if isinstance(self.label, str) else self.label(deck)
+
+    def works_in(self, pane: str | None) -> bool:
+        return not self.panes or pane in self.panes
+
+
+def _live(deck: "Deck") -> str | None:
+    return "there is no daemon; S starts it" if deck.mirror.lost else None
+
+
+def _selected(deck: "Deck") -> str | None:
+    return None if deck.queue.selected else "no task is selected"
+
+
+def _task(why_not: Callable[[Task], str | None]) -> WhyNot:
+    def check(deck: "Deck") -> str | None:
+        task = deck.queue.selected
+        return _live(deck) or (why_not(task) if task else _selected(deck))
+
+    return check
+
+
+def _why_no_diff(task: Task) -> str | None:
+    return None if task.started_at else f"task {task.id} has not started"
+
+
+def _why_no_worktree(task: Task) -> str | None:
+    has_one = any(package.workspace for package in task.packages)
+    return None if has_one else f"task {task.id} has no worktree now"
+
+
+def _why_no_question(deck: "Deck") -> str | None:
+    reason = None if deck.verbs.open_question else "this task has no open question"
+    return _live(deck) or _selected(deck) or reason
+
+
+def _why_no_inbox(deck: "Deck") -> str | None:
+    return None if deck.mirror.approvals else "nothing waits for you"
+
+
+def _why_no_denial(deck: "Deck") -> str | None:
+    return _live(deck) or deck.approvals.why_not_answer()
+
+
+def _why_no_terminal(deck: "Deck") -> str | None:
+    return _live(deck) or (None if deck.terminals.count else "no terminal is open; t opens one")
+
+
+def _why_no_tabs(deck: "Deck") -> str | None:
+    if deck.pane is deck.terminals:
+        return None if deck.terminals.count > 1 else "there is no other terminal"
+    if deck.pane is deck.approvals:
+        return None if len(deck.mirror.approvals) > 1 else "there is no other approval"
+    return _selected(deck)
+
+
+def _why_no_way_back(deck: "Deck") -> str | None:
+    away = deck.zoomed or deck.queue.search or deck.queue.searching or deck.pane is not deck.queue
+    return None if away else "there is nothing to back out of"
+
+
+def _allow_label(deck: "Deck") -> str:
+    labels = {"question": "answer", "login": "retry", "landing": "land again"}
+    approval = deck.approvals.selected
+    return labels.get(approval.kind, "allow") if approval else "allow"
+
+
+def _pane(number: int, name: str) -> Action:
+    return Action(
+        f"pane_{name.lower()}",
+        (str(number),),
+        name.lower(),
+        f"Go to the {name} pane",
+        lambda deck: deck.go_to(deck.panes[number - 1]),
+    )
+
+
+# The footer offers them in this order. Laid out by hand, to read as a table.
+# fmt: off
+ACTIONS = (
+    Action("restart", ("S",), "start daemon", "Start the daemon when it has gone",
+           lambda d: d.verbs.start_daemon(),
+           lambda d: None if d.mirror.lost else "the daemon is running", footer="everywhere"),
+    Action("allow", ("a",), _allow_label, "Allow the request, or answer the question",
+           lambda d: d.verbs.allow(), lambda d: _live(d) or d.approvals.why_not_allow(),
+           ("approvals",), ("approvals",)),
+    Action("deny", ("r",), "deny", "Deny the request",
+           lambda d: d.verbs.deny(), _why_no_denial, ("approvals",), ("approvals",)),
+    Action("explain", ("e",), "deny with a reason", "Deny the request and tell the agent why",
+           lambda d: d.verbs.explain(), _why_no_denial, ("approvals",), ("approvals",)),
+    Action("inbox", ("a",), "approvals", "Read what waits for you, before deciding",
+           lambda d: d.verbs.open_inbox(), _why_no_inbox,
+           ("queue", "run", "terminals", "ledger"), ("queue", "run", "terminals", "ledger")),
+    Action("type", ("enter",), "type", "Type in the terminal, until ctrl+]",
+           lambda d: d.terminals.start_typing(), _why_no_terminal, ("terminals",), ("terminals",)),
+    Action("close", ("x",), "close", "Close the terminal",
+           lambda d: d.verbs.close_terminal(), _why_no_terminal, ("terminals",), ("terminals",),
+           danger=True),
+    Action("new", ("n",), "new", "Start a new task",
+           lambda d: d.verbs.new_task(), _live, footer=READING),
+    Action("land", ("l",), "land", "Land the task's result on its branch",
+           lambda d: d.verbs.land(), _task(abilities.why_not_land), READING, READING),
+    Action("continue", ("c",), "answer", "Answer the task's open question",
+           lambda d: d.verbs.answer_question(), _why_no_question, TASKS, TASKS),
+    Action("retry", ("R",), "retry", "Run what the task left unfinished",
+           lambda d: d.verbs.retry(), _task(abilities.why_not_retry), READING, TASKS),
+    Action("rework", ("w",), "rework", "Send the task back with your feedback",
+           lambda d: d.verbs.rework(), _task(abilities.why_not_rework), READING, TASKS),
+    Action("diff", ("d",), "diff", "Read the task's diff",
+           lambda d: d.verbs.read(Tab.DIFF), _task(_why_no_diff), READING, TASKS),
+    Action("cancel", ("x",), "cancel", "Cancel the task and stop its processes",
+           lambda d: d.verbs.cancel(), _task(abilities.why_not_cancel), TASKS, TASKS, danger=True),
+    Action("next_tab", ("]",), lambda d: "tabs" if d.pane.id in (*TASKS, "ledger") else "next",
+           "Next tab, terminal or approval",
+           lambda d: d.step_tab(1), _why_no_tabs, footer=(*TASKS, "terminals", "approvals")),
+    Action("previous_tab", ("[",), "previous", "Previous tab, terminal or approval",
+           lambda d: d.step_tab(-1), _why_no_tabs),
+    Action("back", ("esc",), "back", "Back out of a zoom, a pane or a filter",
+           lambda d: d.back(), _why_no_way_back, footer="everywhere"),
+    Action("open", ("enter",), "open", "Open the task, or what it waits for",
+           lambda d: d.verbs.open_task(), _selected, ("queue",), ("queue",)),
+    Action("log", ("o",), "log", "Read the task's log",
+           lambda d: d.verbs.read(Tab.LOG), _selected, READING),
+    Action("checks", ("v",), "checks", "Read the task's checks and their output",
+           lambda d: d.verbs.read(Tab.CHECKS), _selected, READING),
+    Action("shell", ("t",), "shell", "Open a shell in the project",
+           lambda d: d.verbs.open_shell(d.place.project), _live, footer=(*TASKS, "terminals")),
+    Action("worktree", ("T",), "worktree shell", "Open a shell in a worktree of the task",
+           lambda d: d.verbs.open_worktree(), _task(_why_no_worktree), footer=("terminals",)),
+    Action("zoom", ("+",), lambda d: "unzoom" if d.zoomed else "zoom",
+           "Give the pane the whole window, or give it back",
+           lambda d: d.toggle_zoom(), footer="everywhere"),
+    Action("filter", ("/",), "filter", "Filter the queue by id, title, status, agent or project",
+           lambda d: d.verbs.filter(), footer=("queue",)),
+    Action("pause", ("p",), lambda d: "resume" if d.mirror.paused else "pause",
+           "Pause or resume the queue; running work goes on",
+           lambda d: d.verbs.toggle_pause(), _live, footer=("queue",)),
+    Action("raise", ("K",), "sooner", "Raise the task's priority",
+           lambda d: d.verbs.prioritise(1), _task(abilities.why_not_cancel), TASKS),
+    Action("lower", ("J",), "later", "Lower the task's priority",
+           lambda d: d.verbs.prioritise(-1), _task(abilities.why_not_cancel), TASKS),
+    Action("demo", ("D",), "demo", "Watch the demo, with scripted agents",
+           lambda d: d.app.exit("demo"), lambda d: "this is the demo" if d.place.demo else None),
+    _pane(1, "Queue"),
+    _pane(2, "Run"),
+    _pane(3, "Terminals"),
+    _pane(4, "Approvals"),
+    _pane(5, "Ledger"),
+    Action("next_pane", ("tab",), "next pane", "Go to the next pane", lambda d: d.step_pane(1)),
+    Action("previous_pane", ("shift+tab",), "previous pane", "Go to the previous pane",
+           lambda d: d.step_pane(-1)),
+    Action("down", ("j", "down"), "down", "Down a row", lambda d: d.move(1), panes=READING),
+    Action("up", ("k", "up"), "up", "Up a row", lambda d: d.move(-1), panes=READING),
+    Action("page_down", ("space", "pagedown"), "page down", "Down a page",
+           lambda d: d.move(pages=1), panes=READING),
+    Action("page_up", ("b", "pageup"), "page up", "Up a page",
+           lambda d: d.move(pages=-1), panes=READING),
+    Action("top", ("g", "home"), "top", "To the top", lambda d: d.jump(False), panes=READING),
+    Action("end", ("G", "end"), "end", "To the end; a log is followed from there",
+           lambda d: d.jump(True), panes=READING),
+    Action("palette", (":", "ctrl+p"), "palette", "Find an action or a task by name",
+           lambda d: d.verbs.palette()),
+    Action("help", ("?",), "help", "List the keys, and run one",
+           lambda d: d.verbs.help(), footer="pinned"),
+    Action("quit", ("q", "ctrl+c"), lambda d: "end demo" if d.place.demo else "detach",
+           "Leave the screen; work goes on, except in the demo",
+           lambda d: d.app.exit(), footer="pinned"),
+)
+# fmt: on
+
+
+def key_name(event: events.Key) -> str:
+    """As the table spells it."""
+    if event.is_printable and event.character and event.key != "space":
+        return event.character
+    return "esc" if event.key == "escape" else event.key
+
+
+def for_key(key: str, pane: str | None) -> Action | None:
+    return next((each for each in ACTIONS if key in each.keys and each.works_in(pane)), None)
+
+
+def for_footer(deck: "Deck", side: Side) -> Iterator[Action]:
+    """Those that work here and now."""
+    for action in ACTIONS:
+        if isinstance(action.footer, str):
+            offered = action.footer == ("pinned" if side == "right" else "everywhere")
+        else:
+            offered = side == "left" and deck.pane.id in action.footer
+        if offered and action.why_not(deck) is None:
+            yield action

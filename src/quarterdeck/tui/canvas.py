@@ -1,0 +1,166 @@
+"""Widgets that draw only the rows in view, however much they hold."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, Protocol
+
+from textual import events
+from textual.content import Content
+from textual.geometry import Size
+from textual.strip import Strip
+from textual.widget import Widget
+
+from quarterdeck.tui.look import text
+
+NOTHING = Content("")
+WHEEL_ROWS = 3
+
+
+class Canvas(Widget):
+    ALLOW_SELECT = False
+
+    _drawn: tuple[Size, list[Strip]] | None = None
+
+    def draw(self) -> Sequence[Content]:
+        """The rows in view."""
+        raise NotImplementedError
+
+    def captions(self) -> tuple[Content, Content]:
+        """What the top and the bottom border say."""
+        return NOTHING, NOTHING
+
+    def move(self, rows: int) -> None:
+        """Move the cursor or the view, where there is one."""
+
+    def jump(self, to_end: bool) -> None:
+        """The same, all the way."""
+
+    def redraw(self) -> None:
+        self._drawn = None
+        self.border_title, self.border_subtitle = self.captions()
+        self.refresh()
+
+    def render_line(self, y: int) -> Strip:
+        size, style = self.size, self.visual_style
+        if self._drawn is None or self._drawn[0] != size:
+            rows = (row.truncate(size.width, ellipsis=True, pad=True) for row in self.draw())
+            self._drawn = size, [Strip(row.render_segments(style)) for row in rows]
+        strips = self._drawn[1]
+        return strips[y] if y < len(strips) else Strip.blank(size.width, style.rich_style)
+
+    def on_resize(self) -> None:
+        self.redraw()
+
+    def on_mouse_scroll_down(self, _: events.MouseScrollDown) -> None:
+        self.move(WHEEL_ROWS)
+
+    def on_mouse_scroll_up(self, _: events.MouseScrollUp) -> None:
+        self.move(-WHEEL_ROWS)
+
+
+def window(top: int, cursor: int, height: int, total: int) -> range:
+    """The rows of a list to show: from `top`, moved just enough to hold the cursor."""
+    top = max(min(top, cursor, total - height), cursor - height + 1, 0)
+    return range(top, min(top + height, total))
+
+
+class Line(NamedTuple):
+    """`body` wraps beside `lead`."""
+
+    body: Content = NOTHING
+    lead: Content = NOTHING
+    wraps: bool = True
+
+    def rows(self, width: int) -> list[Content]:
+        indent = self.lead.cell_length
+        room = max(width - indent, 2)
+        if not self.wraps or self.body.cell_length <= room:
+            return [self.lead + self.body]
+        first, *rest = self.body.wrap(room)
+        return [self.lead + first, *(row.pad_left(indent) for row in rest)]
+
+
+def paragraphs(words: str, style: str = "", lead: Content = NOTHING) -> Iterator[Line]:
+    for line in words.split("\n"):
+        yield Line(text(line, style), lead)
+        lead = Content.blank(lead.cell_length)
+
+
+class Lines(Protocol):
+    def __len__(self) -> int: ...
+    def __getitem__(self, index: int, /) -> Line: ...
+
+
+class Pager(Canvas):
+    """Wrapped lines. The place in them is a line and a row of it, so no other line is measured."""
+
+    lines: Lines = ()
+    _top = (0, 0)
+    _tails = False  # the view keeps to the end for as long as the reader leaves it there
+    _following = False
+
+    def show(self, lines: Lines, tail: bool = False) -> None:
+        self._top, self._tails, self._following = (0, 0), tail, tail
+        self.update(lines)
+
+    def update(self, lines: Lines, dropped: int = 0) -> None:
+        """Keep the reader's place, given how many lines have gone from the start."""
+        self.lines = lines
+        self._top = max((self._top[0] - dropped, self._top[1]), (0, 0))
+        self.redraw()
+
+    @property
+    def at_end(self) -> bool:
+        return self._following or self._top >= self._last_top()
+
+    @property
+    def position(self) -> str:
+        """Which ways there is more to read, and how far down the view is."""
+        last = self._last_top()
+        if last == (0, 0) or not self.size.height:
+            return ""
+        top = last if self._following else min(self._top, last)
+        arrows = ("↑" if top > (0, 0) else "") + ("↓ more" if top < last else " end")
+        return f"{arrows} {top[0] + 1:,}/{len(self.lines):,}"
+
+    def captions(self) -> tuple[Content, Content]:
+        return NOTHING, text(self.position)
+
+    def move(self, rows: int) -> None:
+        last = self._last_top()
+        index, row = last if self._following else min(self._top, last)
+        row += rows
+        while row < 0 < index:
+            index -= 1
+            row += len(self._rows(index))
+        while index < last[0] and row >= (height := len(self._rows(index))):
+            index, row = index + 1, row - height
+        self._top = min((index, max(row, 0)), last)
+        self._following = self._tails and self._top == last
+        self.redraw()
+
+    def jump(self, to_end: bool) -> None:
+        self._top = self._last_top() if to_end else (0, 0)
+        self._following = self._tails and to_end
+        self.redraw()
+
+    def draw(self) -> Sequence[Content]:
+        last = self._last_top()
+        first, skipped = last if self._following else min(self._top, last)
+        wanted = skipped + self.size.height
+        rows: list[Content] = []
+        for index in range(first, len(self.lines)):
+            if len(rows) >= wanted:
+                break
+            rows += self._rows(index)
+        return rows[skipped:wanted]
+
+    def _rows(self, index: int) -> list[Content]:
+        return self.lines[index].rows(self.size.width)
+
+    def _last_top(self) -> tuple[int, int]:
+        room = self.size.height
+        for index in reversed(range(len(self.lines) if room else 0)):
+            room -= len(self._rows(index))
+            if room <= 0:
+                return index, -room
+        return 0, 0

@@ -1,0 +1,1 @@
+"""Forms and questions. None is imported until it is opened."""

@@ -1,0 +1,119 @@
+"""A list to choose from: by cursor, and either by an entry's own key or by typing its name."""
+
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from typing import ClassVar, NamedTuple
+
+from textual import events
+from textual.binding import Binding, BindingType
+from textual.content import Content
+from textual.geometry import Size
+from textual.widget import Widget
+
+from quarterdeck.tui.actions import key_name
+from quarterdeck.tui.canvas import Canvas, window
+from quarterdeck.tui.dialogs.base import Dialog
+from quarterdeck.tui.look import BAD, KEY, MUTED, list_row, text
+from quarterdeck.tui.typed import edited
+
+
+class Entry(NamedTuple):
+    key: str
+    name: str
+    run: Callable[[], Awaitable[None]]
+    why_not: str | None = None
+    danger: bool = False
+
+
+class _Entries(Canvas):
+    entries: Sequence[Entry] = ()
+    cursor = _top = 0
+
+    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
+        return max(len(self.entries), 1)
+
+    def move(self, rows: int) -> None:
+        self.cursor = max(min(self.cursor + rows, len(self.entries) - 1), 0)
+        self.redraw()
+
+    def draw(self) -> Sequence[Content]:
+        shown = window(self._top, self.cursor, self.size.height, len(self.entries))
+        self._top = shown.start
+        key_width = max((len(entry.key) for entry in self.entries), default=0) + 1
+        rows = []
+        for index in shown:
+            key, name, _, why_not, danger = self.entries[index]
+            row = text(key.ljust(key_width), MUTED if why_not else KEY)
+            row += text(name, MUTED if why_not else BAD if danger else "")
+            row += text(f" · {why_not}" if why_not else "", f"italic {MUTED}")
+            row = row.truncate(self.size.width - 1, ellipsis=True, pad=True)
+            rows.append(list_row(row, index == self.cursor))
+        return rows or [text(" Nothing matches.", MUTED)]
+
+
+class Menu(Dialog):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter", "run"),
+        Binding("down", "move(1)"),
+        Binding("up", "move(-1)"),
+        Binding("pagedown", "page(1)"),
+        Binding("pageup", "page(-1)"),
+    ]
+
+    def __init__(
+        self, title: str, find: Callable[[str], Sequence[Entry]], searches: bool = False
+    ) -> None:
+        super().__init__(title)
+        self._heading, self._find, self._searches = title, find, searches
+        self._query = ""
+        self._list = _Entries(id="entries")
+
+    def parts(self) -> Iterator[Widget]:
+        self._search("")
+        yield self._list
+
+    async def take(self, event: events.Key | events.Paste) -> bool:
+        if self._searches:
+            if (query := edited(self._query, event)) is not None:
+                self._search(query)
+            return query is not None
+        if not isinstance(event, events.Key) or not event.is_printable:
+            return False
+        key = key_name(event)
+        if key in ("j", "k"):
+            self.action_move(1 if key == "j" else -1)
+        elif key == "space":
+            self.action_page(1)
+        elif key in ("?", "q"):
+            self.action_close()
+        elif entry := next((each for each in self._list.entries if each.key == key), None):
+            await self._run(entry)
+        return True
+
+    def action_move(self, rows: int) -> None:
+        self._list.move(rows)
+        self.refuse("")
+        total = len(self._list.entries)
+        place = f"{min(self._list.cursor + 1, total)} of {total}"
+        self.offer(("↑↓", place), ("enter", "run"), ("esc", "close"))
+
+    def action_page(self, pages: int) -> None:
+        self.action_move(pages * self._list.size.height)
+
+    async def action_run(self) -> None:
+        if self._list.entries:
+            await self._run(self._list.entries[self._list.cursor])
+
+    async def _run(self, entry: Entry) -> None:
+        if entry.why_not:
+            self.refuse(f"Not now: {entry.why_not}.")
+        else:
+            self.action_close()
+            await entry.run()
+
+    def _search(self, query: str) -> None:
+        self._query = query
+        self._list.entries, self._list.cursor = self._find(query), 0
+        self.action_move(0)
+        self._list.refresh(layout=True)
+        if self._searches:
+            self.box.border_title = text(f"{self._heading}  ") + text(f"{query}▏", "$foreground")

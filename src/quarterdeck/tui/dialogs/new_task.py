@@ -1,0 +1,180 @@
+"""The new-task form: the text, its options, and below them the plan that Enter confirms."""
+
+import os
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import TYPE_CHECKING, ClassVar, NamedTuple
+
+from textual.binding import Binding, BindingType
+from textual.containers import Grid
+from textual.widget import Widget
+from textual.widgets import Static
+
+from quarterdeck.model.describe import plan_rows
+from quarterdeck.model.errors import Refused
+from quarterdeck.model.plan import Plan
+from quarterdeck.model.task import Task
+from quarterdeck.protocol.commands import MakePlan, Submit
+from quarterdeck.tui.canvas import Line, paragraphs
+from quarterdeck.tui.dialogs.base import Dialog, Passage
+from quarterdeck.tui.dialogs.confirm import Confirm
+from quarterdeck.tui.dialogs.fields import Prose, Toggle, Word
+from quarterdeck.tui.dialogs.options import OPTIONS, request_from
+from quarterdeck.tui.look import BAD, MUTED, WARN, text
+
+if TYPE_CHECKING:
+    from quarterdeck.tui.deck import Deck
+
+UNCONFINED = (
+    "Nothing will confine the agent or the checks. They can read, change and delete whatever "
+    "you can, outside the project too."
+)
+
+
+class _Offer(NamedTuple):
+    plan: Plan
+    values: dict[str, str]  # what it was made from
+    command_id: str  # confirming it twice, after a lost reply, queues one task
+
+
+class NewTask(Dialog):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter", "go_on", priority=True),
+        Binding("tab", "step(1)", priority=True),
+        Binding("shift+tab", "step(-1)", priority=True),
+        Binding("pagedown", "page(1)", priority=True),
+        Binding("pageup", "page(-1)", priority=True),
+    ]
+
+    def __init__(self, deck: "Deck", draft: dict[str, str], queued: Callable[[Task], None]) -> None:
+        """`draft` outlives the form, so that closing it loses nothing."""
+        super().__init__("New task")
+        self._deck, self._draft, self._queued = deck, draft, queued
+        self._text = Prose(draft.get("text", ""), "What should be done?", id="text")
+        self._fields: dict[str, Prose | Word | Toggle] = {"text": self._text}
+        self._summary = Static(id="summary")
+        self._options = Grid(id="options", classes="hidden")
+        self._plan = Passage(id="plan", classes="hidden")
+        self._plan.heading = "Plan"
+        self._offered: _Offer | None = None
+
+    def parts(self) -> Iterator[Widget]:
+        yield from (self._text, self._summary, self._options, self._plan)
+
+    def on_mount(self) -> None:
+        self.set_focus(self._text)
+        self._show()
+
+    def on_text_area_changed(self) -> None:
+        self._drop_outdated_plan()
+
+    on_input_changed = on_toggle_changed = on_text_area_changed
+
+    def action_close(self) -> None:
+        self._draft.update(self._values)
+        super().action_close()
+
+    async def action_step(self, by: int) -> None:
+        if len(self._fields) == 1:
+            await self._options.mount_all(self._option_widgets())
+        fields = list(self._fields.values())
+        at = fields.index(self.focused) if self.focused in fields else 0
+        self._options.remove_class("hidden")
+        self.set_focus(fields[(at + by) % len(fields)], scroll_visible=True)
+        self._show()
+
+    def action_page(self, by: int) -> None:
+        self._plan.move(by * max(self._plan.size.height - 1, 1))
+
+    async def action_go_on(self) -> None:
+        self._drop_outdated_plan()
+        if self.busy:
+            return
+        if not (offer := self._offered):
+            self.attempt(self._make_plan)
+        elif offer.plan.request.native:
+            submit = partial(self.attempt, partial(self._submit, offer))
+            await self._deck.open(Confirm("Run without a sandbox?", UNCONFINED, "run it", submit))
+        else:
+            self.attempt(partial(self._submit, offer))
+
+    @property
+    def _values(self) -> dict[str, str]:
+        values = self._draft | {name: field.value for name, field in self._fields.items()}
+        return {"text": "", **{option.id: "" for option in OPTIONS}, **values}
+
+    def _option_widgets(self) -> Iterator[Widget]:
+        installed = ", ".join(agent.id for agent in self._deck.mirror.agents or () if agent.path)
+        for option in OPTIONS:
+            meaning = installed if option.id == "agent" and installed else option.meaning
+            field = option.widget(self._draft.get(option.id, ""), meaning, option.id)
+            self._fields[option.id] = field.set_class(option.wide, "wide")
+            yield from (Static(text(option.label), classes="label"), field)
+
+    def _drop_outdated_plan(self) -> None:
+        if self._offered and self._offered.values != self._values:
+            self._offered = None
+            self.refuse("")
+            self._show()
+
+    async def _make_plan(self) -> None:
+        values = self._values
+        request = request_from(values, self._deck.place.project)
+        plan = await self._deck.mirror.client.call(MakePlan(request))
+        if self.is_attached and values == self._values:
+            self._offered = _Offer(plan, values, os.urandom(16).hex())
+            self._plan.show(_plan_lines(plan))
+            self._options.add_class("hidden")
+            self.set_focus(self._text)
+            self._show()
+
+    async def _submit(self, offer: _Offer) -> None:
+        try:
+            task = await self._deck.mirror.client.call(Submit(offer.plan), offer.command_id)
+        except Refused as refusal:
+            self._offered = None
+            self._show()
+            if refusal.code != "plan_changed":
+                raise
+            await self._make_plan()
+            raise Refused(
+                refusal.code, "The plan has changed. Read it and confirm again."
+            ) from None
+        self.action_close()
+        self._draft.clear()
+        self._draft.update({each.id: offer.values[each.id] for each in OPTIONS if each.sticks})
+        self._queued(task)
+
+    def _show(self) -> None:
+        values, editing = self._values, not self._options.has_class("hidden")
+        chosen = [
+            text(f"{option.label.lower()} ", MUTED) + text(value.strip().replace("\n", "; "))
+            for option in OPTIONS
+            if (value := values[option.id]).strip()
+        ]
+        self._summary.update(text("  ").join(chosen))
+        self._summary.set_class(editing or not chosen, "hidden")
+        self._plan.set_class(editing or not self._offered, "hidden")
+        self._plan.refresh(layout=True)
+        if editing:
+            self._offered = None
+        go_on = ("enter", "queue it" if self._offered else "plan")
+        if isinstance(self.focused, Toggle):
+            edit = [("space", "switch")]
+        else:
+            edit = [("ctrl+j", "new line")] if isinstance(self.focused, Prose) else []
+        self.offer(go_on, ("tab", "next" if editing else "options"), *edit, ("esc", "close"))
+
+
+def _plan_lines(plan: Plan) -> list[Line]:
+    colours = {
+        "Note": WARN,
+        "Sandbox": f"bold {BAD}" if plan.sandbox == "none" else "",
+        "Checks": "" if plan.checks or any(each.checks for each in plan.packages) else WARN,
+    }
+    lines: list[Line] = []
+    colour = ""
+    for label, value in plan_rows(plan):
+        colour = colours.get(label, "") if label else colour
+        lines += paragraphs(value, colour, text(f"{label:<9}", MUTED))
+    return lines

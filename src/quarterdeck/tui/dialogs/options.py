@@ -1,0 +1,76 @@
+"""A new task's options: each declared once, and read from what was typed."""
+
+import os
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import msgspec
+
+from quarterdeck.model.errors import Refused
+from quarterdeck.model.plan import Request
+from quarterdeck.tui.dialogs.fields import Prose, Toggle, Word
+
+
+class Option(NamedTuple):
+    id: str  # the field of Request
+    label: str
+    meaning: str
+    widget: type[Prose | Word | Toggle] = Word
+    wide: bool = False
+    sticks: bool = False  # it is kept for the next task
+
+
+OPTIONS = (
+    Option("checks", "Checks", "commands, one a line; the project's run too", Prose, True, True),
+    Option("agent", "Agent", "the default", sticks=True),
+    Option("model", "Model", "the agent's own", sticks=True),
+    Option("effort", "Effort", "low, medium or high", sticks=True),
+    Option("rounds", "Rounds", "of rework"),
+    Option("priority", "Priority", "higher starts first"),
+    Option("timeout", "Timeout", "in seconds"),
+    Option("after", "After", "task ids"),
+    Option("packages_file", "Packages", "a TOML file"),
+    Option("project", "Project", "this one", wide=True, sticks=True),
+    Option("land", "Land", "as soon as it succeeds", Toggle, wide=True),
+    Option("unattended", "Unattended", "allow every command inside the sandbox", Toggle, True),
+    Option("native", "Native", "run without a sandbox", Toggle, wide=True),
+)
+
+
+def request_from(values: Mapping[str, str], project: str) -> Request:
+    """Paths are relative to `project`. The daemon judges everything but the types."""
+    fields: dict[str, object] = {"text": values.get("text", ""), "project": project}
+    types = {field.name: field.type for field in msgspec.structs.fields(Request)}
+    for option in OPTIONS:
+        if typed := values.get(option.id, "").strip():
+            try:
+                value = _shaped(option, typed, project)
+                fields[option.id] = msgspec.convert(value, types[option.id], strict=False)
+            except msgspec.ValidationError:
+                problem = f"{option.label} cannot be {typed!r}: it takes {_TAKES[option.id]}."
+                raise Refused("bad_option", problem) from None
+    return msgspec.convert(fields, Request)
+
+
+_TAKES = {
+    "effort": "low, medium or high",
+    "rounds": "a whole number",
+    "priority": "a whole number",
+    "timeout": "a number of seconds",
+    "after": "task ids, such as 4, 7",
+}
+
+
+def _shaped(option: Option, typed: str, project: str) -> object:
+    if option.widget is Toggle:
+        return True
+    match option.id:
+        case "checks":
+            return [line for line in typed.split("\n") if line.strip()]
+        case "after":
+            return typed.replace(",", " ").split()
+        case "priority":
+            return typed.removeprefix("+")
+        case "project" | "packages_file":
+            return os.path.join(project, os.path.expanduser(typed))
+    return typed

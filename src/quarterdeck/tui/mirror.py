@@ -1,0 +1,138 @@
+"""The screen's copy of the daemon's state, kept current by one subscription."""
+
+import asyncio
+import time
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from typing import NamedTuple
+
+from quarterdeck.model.approval import Approval
+from quarterdeck.model.errors import QuarterdeckError
+from quarterdeck.model.money import CostSummary
+from quarterdeck.model.plan import AgentInfo
+from quarterdeck.model.task import Task
+from quarterdeck.protocol.blocking import BlockingClient
+from quarterdeck.protocol.client import Client
+from quarterdeck.protocol.commands import ListAgents, ListTasks, Ping, Subscribe
+from quarterdeck.protocol.events import Update
+from quarterdeck.system.paths import Home
+
+FRAME_SECONDS = 1 / 30
+RETRY_SECONDS = 0.5
+PAGE_TASKS = 1000
+
+
+class Place(NamedTuple):
+    host: str
+    project: str
+    demo: bool = False
+
+
+class Mirror:
+    def __init__(self, home: Home, env: Mapping[str, str] | None = None) -> None:
+        self.client = Client(home, env=env)
+        self.now: Callable[[], float] = time.time
+        self.tasks: dict[int, Task] = {}
+        self.unfinished: dict[int, Task] = {}
+        self.approvals: dict[int, Approval] = {}
+        self.cost = CostSummary()
+        self.paused = False
+        self.agents: list[AgentInfo] | None = None
+        self.agents_problem = ""
+        self.connections = 0  # how many times the daemon has been reached
+        self.lost: str | None = None  # why all of this is stale
+        self.has_older = False
+        self._oldest_listed: int | None = None
+        self._listing = False
+        self._listeners: list[Callable[[], None]] = []
+        self._probe = BlockingClient(home, env=env, start=False)
+
+    @property
+    def live(self) -> bool:
+        return self.connections > 0 and self.lost is None
+
+    @property
+    def lacks_agents(self) -> bool:
+        return self.agents is not None and not any(agent.path for agent in self.agents)
+
+    def listen(self, changed: Callable[[], None]) -> None:
+        self._listeners.append(changed)
+
+    async def follow(self) -> None:
+        """Runs until cancelled. A daemon that has gone is waited for, never started."""
+        while True:
+            try:
+                async for update in self.client.stream(Subscribe()):
+                    arrived = not self.live
+                    self.connections += arrived
+                    self.lost = None
+                    self._apply(update)
+                    if arrived:
+                        await self.list_agents()
+                    # Meanwhile the daemon merges what changes, so a busy one costs a frame's work.
+                    await asyncio.sleep(FRAME_SECONDS)
+            except QuarterdeckError as error:
+                self.lost = error.message
+                self._announce()
+            await self._daemon_is_back()
+
+    async def list_agents(self) -> None:
+        try:
+            self.agents, self.agents_problem = await self.client.call(ListAgents()), ""
+        except QuarterdeckError as error:
+            self.agents, self.agents_problem = None, error.message
+        self._announce()
+
+    async def list_older(self) -> None:
+        """Add one more page of the tasks that a snapshot leaves out."""
+        if self._listing or not self.has_older or not self.live:
+            return
+        self._listing = True
+        try:
+            page = await self.client.call(ListTasks(PAGE_TASKS, self._oldest_listed))
+        finally:
+            self._listing = False
+        self.has_older = len(page) == PAGE_TASKS
+        self._oldest_listed = page[-1].id if page else None
+        self.learn(page)
+
+    def learn(self, tasks: Iterable[Task]) -> None:
+        """Add tasks from a reply. What the subscription has said of one may be newer, and wins."""
+        self._store([task for task in tasks if task.id not in self.tasks])
+        self._announce()
+
+    def _apply(self, update: Update) -> None:
+        if update.snapshot:
+            self.tasks, self.unfinished, self.approvals = {}, {}, {}
+            # Ids count up from 1, so a gap means that the snapshot left tasks out.
+            self.has_older = max((task.id for task in update.tasks), default=0) > len(update.tasks)
+            self._oldest_listed = None
+        self._store(update.tasks)
+        for approval in update.approvals:
+            if approval.outcome:
+                self.approvals.pop(approval.id, None)
+            else:
+                self.approvals[approval.id] = approval
+        if update.cost is not None:
+            self.cost = update.cost
+        if update.paused is not None:
+            self.paused = update.paused
+        self._announce()
+
+    def _store(self, tasks: Iterable[Task]) -> None:
+        for task in tasks:
+            self.tasks[task.id] = task
+            if task.status.ended:
+                self.unfinished.pop(task.id, None)
+            else:
+                self.unfinished[task.id] = task
+
+    def _announce(self) -> None:
+        for changed in self._listeners:
+            changed()
+
+    async def _daemon_is_back(self) -> None:
+        while True:
+            await asyncio.sleep(RETRY_SECONDS)
+            with suppress(QuarterdeckError):
+                return await asyncio.to_thread(self._probe.call, Ping())

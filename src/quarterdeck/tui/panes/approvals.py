@@ -1,0 +1,143 @@
+"""Pane 4: what waits for the operator. Out of focus it is a list; in focus, one in full."""
+
+from collections.abc import Callable, Sequence
+
+from textual.content import Content
+from textual.timer import Timer
+
+from quarterdeck.model.approval import Approval
+from quarterdeck.model.text import one_line, visible
+from quarterdeck.tui.canvas import Line, Pager, paragraphs
+from quarterdeck.tui.look import BAD, MUTED, WARN, hint, text
+from quarterdeck.tui.mirror import Mirror
+
+SETTLE_SECONDS = 0.7  # longer than a keyboard waits before it repeats a held key
+_HEADLINES = {
+    "permission": "{agent} asks permission",
+    "question": "{agent} has a question",
+    "login": "{agent} needs a login",
+    "landing": "the landing is blocked",
+}
+
+
+class ApprovalsPane(Pager, can_focus=True):
+    def __init__(self, mirror: Mirror, on_select: Callable[[], None]) -> None:
+        super().__init__(id="approvals")
+        self._mirror, self._on_select = mirror, on_select
+        self.selected: Approval | None = None
+        self._settling: Timer | None = None
+        self._read = False  # the end of the selected one has been in view
+        mirror.listen(self._follow)
+
+    def why_not_answer(self) -> str | None:
+        if not self.selected:
+            return "nothing waits for you"
+        return "this approval has only just appeared" if self._settling else None
+
+    def why_not_allow(self) -> str | None:
+        if reason := self.why_not_answer():
+            return reason
+        assert self.selected
+        if self.selected.deny_only:
+            return "this request is too large to show whole, so it can only be denied"
+        if self.selected.kind == "permission" and not (self._read or self._end_in_view):
+            return "there is more of this request to read: space pages down, G goes to its end"
+        return None
+
+    def hold_if_settling(self) -> None:
+        """A key that came too early starts the wait again, so a held key never gets through."""
+        if self._settling:
+            self.settle()
+
+    def step(self, by: int) -> None:
+        if self.selected:
+            waiting = self._waiting
+            self._select(waiting[(waiting.index(self.selected) + by) % len(waiting)])
+
+    def select_for(self, task_id: int) -> Approval | None:
+        found = next((each for each in self._waiting if each.task == task_id), None)
+        if found:
+            self._select(found)
+        return found
+
+    def redraw(self) -> None:
+        self._read = self._read or self._end_in_view
+        super().redraw()
+        self.call_later(self._on_select)
+
+    def captions(self) -> tuple[Content, Content]:
+        title, waiting = text("4 Approvals"), self._waiting
+        if not self.selected:
+            return title + text("  none", f"not bold {MUTED}"), text("")
+        if not self.has_class("current"):
+            return title + text(f"  ! {len(waiting)} waiting"), hint("4", "to answer")
+        place = f"  {waiting.index(self.selected) + 1} of {len(waiting)}"
+        return title + text(place), text("just appeared" if self._settling else self.position)
+
+    def draw(self) -> Sequence[Content]:
+        if not self.selected:
+            return Line(text("Agents' requests and questions wait here.", MUTED)).rows(
+                self.size.width
+            )
+        if self.has_class("current"):
+            return super().draw()
+        rows: list[Content] = []
+        for approval in self._waiting[: self.size.height]:
+            rows += [_headline(approval), text("  " + one_line(approval.summary, 200))]
+        return rows[: self.size.height]
+
+    @property
+    def _waiting(self) -> list[Approval]:
+        return [approval for _, approval in sorted(self._mirror.approvals.items())]
+
+    @property
+    def _end_in_view(self) -> bool:
+        return self.has_class("current") and self.size.height > 0 and self.at_end
+
+    def _follow(self) -> None:
+        same = self._mirror.approvals.get(self.selected.id) if self.selected else None
+        if same and same == self.selected:
+            self.redraw()
+        elif self.selected or self._mirror.approvals:
+            self.settle()
+            self._select(same or next(iter(self._waiting), None))
+
+    def _select(self, approval: Approval | None) -> None:
+        self.selected, self._read = approval, False
+        self.show(self._describe(approval) if approval else ())
+
+    def settle(self) -> None:
+        if self._settling:
+            self._settling.stop()
+        self._settling = self.set_timer(SETTLE_SECONDS, self._settled)
+
+    def _settled(self) -> None:
+        self._settling = None
+        self.redraw()
+
+    def _describe(self, approval: Approval) -> list[Line]:
+        lines = [Line(_headline(approval))]
+        if task := self._mirror.tasks.get(approval.task):
+            package = (
+                f" · {approval.package}" if len(task.packages) > 1 and approval.package else ""
+            )
+            lines.append(Line(text(task.title + package, MUTED), wraps=False))
+        lines += [Line(), *request_lines(approval)]
+        if approval.options:
+            lines += [Line(), *(Line(text(each), text("• ", MUTED)) for each in approval.options)]
+        if approval.deny_only:
+            lines += [Line(), Line(text("Too large to show whole: it can only be denied.", BAD))]
+        return lines
+
+
+def request_lines(approval: Approval) -> list[Line]:
+    summary, detail = visible(approval.summary), visible(approval.detail)
+    if detail.startswith(summary):
+        return list(paragraphs(detail, "" if "\n" in detail else "bold"))
+    lines = list(paragraphs(summary, "bold"))
+    return [*lines, Line(), *paragraphs(detail)] if detail else lines
+
+
+def _headline(approval: Approval) -> Content:
+    words = _HEADLINES[approval.kind].format(agent=approval.agent or "the agent")
+    return text(f"{approval.task} ", MUTED) + text(words, WARN)

@@ -1,0 +1,179 @@
+"""Pane 2: the task under the queue's cursor."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from contextlib import aclosing
+from enum import Enum
+from functools import partial
+
+from textual.content import Content
+from textual.timer import Timer
+
+from quarterdeck.model.errors import QuarterdeckError, Unreachable
+from quarterdeck.model.task import Task
+from quarterdeck.protocol.commands import GetReport, ReadDiff, ReadLog
+from quarterdeck.tui.canvas import Line, Lines, Pager, paragraphs
+from quarterdeck.tui.look import BAD, MUTED, text
+from quarterdeck.tui.mirror import FRAME_SECONDS, Mirror, Place
+from quarterdeck.tui.panes.tabs.checks import check_lines
+from quarterdeck.tui.panes.tabs.diff import DiffLines
+from quarterdeck.tui.panes.tabs.log import TAIL_BYTES, LogLines
+from quarterdeck.tui.panes.tabs.packages import fact_lines, package_lines
+from quarterdeck.tui.panes.tabs.welcome import welcome_lines
+from quarterdeck.tui.work import in_background
+
+MAX_PACKAGE_COLUMN = 10
+
+
+class Tab(Enum):
+    PACKAGES = "Packages"
+    LOG = "Log"
+    DIFF = "Diff"
+    CHECKS = "Checks"
+
+
+class RunPane(Pager, can_focus=True):
+    def __init__(self, mirror: Mirror, place: Place) -> None:
+        super().__init__(id="run")
+        self._mirror, self._place = mirror, place
+        self.tab = Tab.PACKAGES
+        self._shown: Task | None = None
+        self._connections = 0
+        self._log = LogLines(0)
+        self._diff_is_behind = self._diff_is_loading = False
+        self._clock: Timer | None = None
+
+    def follow(self, task: Task | None) -> None:
+        before, self._shown = self._shown, task
+        reconnected = self._connections != self._mirror.connections
+        self._connections = self._mirror.connections
+        if task is None:
+            self.workers.cancel_node(self)
+            self.show(welcome_lines(self._mirror, self._place.demo))
+        elif before is None or before.id != task.id or reconnected:
+            names = [len(package.id) for package in task.packages]
+            column = min(max(names), MAX_PACKAGE_COLUMN) if len(names) > 1 else 0
+            self._log = LogLines(task.id, column)
+            self._read("log", self._read_log, task)
+            self.open(self.tab)
+        elif before != task:
+            self._fill(task, fetch=_progress(before) != _progress(task))
+        self._run_clock(bool(task and task.started_at and not task.status.ended))
+
+    def open(self, tab: Tab) -> None:
+        self.tab = tab
+        self.workers.cancel_group(self, "tab")
+        if self._shown:
+            self.show((), tail=tab is Tab.LOG)
+            self._fill(self._shown, fetch=True)
+
+    def step(self, by: int) -> None:
+        tabs = list(Tab)
+        self.open(tabs[(tabs.index(self.tab) + by) % len(tabs)])
+
+    def on_resize(self) -> None:
+        if self._shown:
+            self._fill(self._shown)
+
+    def captions(self) -> tuple[Content, Content]:
+        title, task = text("2 Run"), self._shown
+        if not task:
+            return title, text("")
+        name = text(f"  {task.id} {task.title}", "not bold $foreground")
+        if not self.size.height:
+            return title + name, text("")
+        tabs = text(" ").join(
+            text(f"[{tab.value}]", "bold $foreground")
+            if tab is self.tab
+            else text(tab.value, f"not bold {MUTED}")
+            for tab in Tab
+        )
+        room = self.outer_size.width - title.cell_length - tabs.cell_length - 8
+        name = name.truncate(room, ellipsis=True) if room > 6 else text("")
+        return title + name + "  " + tabs, text(self.position)
+
+    def _fill(self, task: Task, fetch: bool = False) -> None:
+        if self.tab is Tab.PACKAGES:
+            self.update(self._overview(task))
+        elif self.tab is Tab.LOG:
+            self.update(self._log if len(self._log) else _note("Nothing is logged yet."))
+        elif fetch and not self._mirror.live:
+            self.update(_note("This needs the daemon. S starts it."))
+        elif fetch:
+            self._read("tab", self._read_diff if self.tab is Tab.DIFF else self._read_checks, task)
+
+    def _overview(self, task: Task) -> list[Line]:
+        """The latest activity takes whatever room the packages and the facts leave."""
+        width, height = self.size
+        lines = package_lines(task, self._mirror.now(), width)
+        lines += [Line(), *fact_lines(task, self._place.project)]
+        room = height - 1 - sum(len(line.rows(width)) for line in lines)
+        rows = [row for line in self._log.latest(room) for row in line.rows(width)]
+        if rows:
+            lines.append(Line(text("─" * width, "$panel"), wraps=False))
+        return lines + [Line(row, wraps=False) for row in rows[-room:]]
+
+    def _read(self, group: str, reader: Callable[[Task], Awaitable[None]], task: Task) -> None:
+        in_background(self, partial(self._reading, reader, task), group)
+
+    async def _reading(self, reader: Callable[[Task], Awaitable[None]], task: Task) -> None:
+        try:
+            await reader(task)
+        except Unreachable:
+            pass  # what was read stays in view, and the header says that it is stale
+        except QuarterdeckError as error:
+            self.update(list(paragraphs(error.message, BAD)))
+
+    async def _read_log(self, task: Task) -> None:
+        log, command = self._log, ReadLog(task.id, -TAIL_BYTES, follow=True)
+        async with aclosing(self._mirror.client.stream(command)) as pages:
+            async for page in pages:
+                dropped = log.add(page)
+                self._diff_is_behind = True
+                if self.tab is Tab.LOG and dropped:
+                    self.update(log, dropped)
+                elif self._shown:
+                    self._fill(self._shown)
+                await asyncio.sleep(FRAME_SECONDS)
+
+    async def _read_diff(self, task: Task) -> None:
+        """A first reading is shown as it arrives; a later one when whole, to keep the place."""
+        diff, first = DiffLines(task.id), not len(self.lines)
+        self._diff_is_behind, self._diff_is_loading = False, True
+        try:
+            async with aclosing(self._mirror.client.stream(ReadDiff(task.id))) as pieces:
+                async for piece in pieces:
+                    diff.add(piece)
+                    if diff.full:
+                        break
+                    if first:
+                        self.update(diff)
+        finally:
+            self._diff_is_loading = False
+        self.update(diff)
+
+    async def _read_checks(self, task: Task) -> None:
+        self.update(check_lines(await self._mirror.client.call(GetReport(task.id))))
+
+    def _run_clock(self, wanted: bool) -> None:
+        """It ticks only while the task in view is under way."""
+        if wanted and self._mirror.live:
+            self._clock = self._clock or self.set_interval(1, self._tick)
+        elif self._clock:
+            self._clock.stop()
+            self._clock = None
+
+    def _tick(self) -> None:
+        if self._shown and self.tab is Tab.PACKAGES:
+            self._fill(self._shown)
+        elif self._shown and self.tab is Tab.DIFF:
+            self._fill(self._shown, fetch=self._diff_is_behind and not self._diff_is_loading)
+
+
+def _progress(task: Task) -> object:
+    """Changes whenever the diff or the checks may have."""
+    return task.status, task.checks, [(p.status, p.commit, p.checks) for p in task.packages]
+
+
+def _note(words: str) -> Lines:
+    return [Line(text(words, MUTED))]

@@ -1,0 +1,1 @@
+"""What the Run pane's tabs show, as lines for a pager."""

@@ -1,0 +1,104 @@
+"""A task at a glance: its graph of packages, and where it stands."""
+
+from collections.abc import Iterator
+
+from textual.content import Content
+
+from quarterdeck.model.money import Spend
+from quarterdeck.model.status import Status
+from quarterdeck.model.task import Package, Task
+from quarterdeck.model.text import count, duration
+from quarterdeck.tui import look
+from quarterdeck.tui.canvas import Line, paragraphs
+from quarterdeck.tui.look import MUTED, STATUS_COLOURS, text
+from quarterdeck.tui.panes.tabs.checks import verdict
+
+MAX_DEPTH = 4
+MAX_NAME = 22
+FILES_NAMED = 4
+
+
+def package_lines(task: Task, now: float, width: int) -> list[Line]:
+    """A table in which each package hangs below the last one that it depends on."""
+    tree = list(_tree(task))
+    rows = [_cells(task, package, branch, now) for branch, package in tree]
+    widths = [max(cell.cell_length for cell in column) for column in zip(*rows, strict=True)]
+    # The time goes first when the pane is narrow, then the round.
+    for column in (4, 3):
+        if sum(each + 2 for each in widths if each) - 2 > width:
+            widths[column] = 0
+    lines = []
+    for (_, package), cells in zip(tree, rows, strict=True):
+        padded = [cell.truncate(w, pad=True) for cell, w in zip(cells, widths, strict=True) if w]
+        waits = [p for p in package.after if task.package(p).status is not Status.SUCCEEDED]
+        if waits and package.status is Status.QUEUED:
+            padded[2:] = [text(f"waits for {', '.join(waits)}", MUTED)]
+        lines.append(Line(text("  ").join(padded), wraps=False))
+    return lines
+
+
+def fact_lines(task: Task, project: str) -> list[Line]:
+    colour = STATUS_COLOURS[task.status]
+    word = task.word.replace("needs user", "needs you")
+    message = f" {task.message}" if task.message else ""
+    first, _, rest = message.partition("\n")
+    lines = [Line(text(word + ":" * bool(message), f"bold {colour}") + text(first))]
+    lines += paragraphs(rest) if rest else ()
+
+    def fact(label: str, value: Content) -> None:
+        lines.append(Line(value, text(f"{label:<9}", MUTED)))
+
+    if task.project != project:
+        fact("Project", text(look.short_path(task.project)))
+    if task.after:
+        fact("After", text(", ".join(f"task {each}" for each in task.after)))
+    if task.priority:
+        fact("Priority", text(f"{task.priority:+}"))
+    for index, check in enumerate(task.checks):
+        fact("" if index else "Checks", verdict(check))
+    if task.status is Status.SUCCEEDED and not task.checked:
+        fact("Checks", text("none: the result is unchecked", look.WARN))
+    if files := task.changed_files:
+        more = len(files) - FILES_NAMED
+        rest = f" and {count(more, 'other')}" if more > 0 else ""
+        fact("Changed", text(", ".join(files[:FILES_NAMED]) + rest))
+    if task.landing and task.landed:
+        fact("Landed", text(f"on {task.landing.into} as {task.landing.commit[:8]}"))
+    elif task.branch:
+        fact("Branch", text(task.branch))
+    if (spend := task.spend).tokens.total:
+        note = f"  {spend.tokens.total:,} tokens" + (", made up" if task.scripted else "")
+        fact("Spent", text(str(spend)) + text(note, MUTED))
+    return lines
+
+
+def _tree(task: Task) -> Iterator[tuple[str, Package]]:
+    order = {package.id: index for index, package in enumerate(task.packages)}
+    children: dict[str | None, list[Package]] = {}
+    for package in task.packages:
+        parent = max(package.after, key=order.__getitem__, default=None)
+        children.setdefault(parent, []).append(package)
+    pending = [("", "", root) for root in reversed(children.get(None, []))]
+    while pending:
+        branch, trunk, package = pending.pop()
+        yield branch[-2 * MAX_DEPTH :], package
+        for index, child in enumerate(reversed(children.get(package.id, []))):
+            fork, onward = ("├─", "│ ") if index else ("└─", "  ")
+            pending.append((trunk + fork, trunk + onward, child))
+
+
+def _cells(task: Task, package: Package, branch: str, now: float) -> list[Content]:
+    colour = STATUS_COLOURS[package.status]
+    name = text(branch, MUTED) + text(f"{package.status.glyph} ", colour) + text(package.id)
+    took = ""
+    if package.started_at:
+        end = (package.ended_at or task.ended_at) if package.status.ended else now
+        took = duration(max(end - package.started_at, 0)) if end else ""
+    return [
+        name.truncate(MAX_NAME, ellipsis=True),
+        text(package.agent, MUTED),
+        text(look.short_word(package.status), colour),
+        text(f"round {package.attempts}" if package.attempts else ""),
+        text(took, MUTED),
+        text("" if package.spend == Spend() else str(package.spend)),
+    ]

@@ -1,0 +1,37 @@
+"""What the Run pane says while there is no task to show."""
+
+from quarterdeck.tui.canvas import Line, paragraphs
+from quarterdeck.tui.look import BAD, KEY, MUTED, WARN, text
+from quarterdeck.tui.mirror import Mirror
+
+
+def welcome_lines(mirror: Mirror, demo: bool) -> list[Line]:
+    if problem := mirror.lost or mirror.agents_problem:
+        return list(paragraphs(problem, BAD))
+    if mirror.agents is None:
+        return []
+    see_demo = [] if demo else [_offer("D", "Watch the demo: it needs no account or network.")]
+    if mirror.lacks_agents:
+        lines = [Line(text("No coding agent is installed.", f"bold {WARN}")), Line()]
+        for agent in mirror.agents:
+            if agent.install:
+                lines += [Line(text(agent.name, MUTED)), Line(text(agent.install), text("  "))]
+        shell = _offer("t", "Open a shell, to install one and log in.")
+        return [*lines, Line(), *see_demo, shell, _offer("n", "Then start a task.")]
+    installed = ", ".join(agent.name for agent in mirror.agents if agent.path)
+    about = "An agent works in a worktree of its own, your checks judge it, and you land it."
+    return [
+        Line(text("Say what you want changed.", "bold")),
+        Line(text(about, MUTED)),
+        Line(),
+        _offer("n", "Start a task."),
+        _offer("t", "Open a shell."),
+        *see_demo,
+        _offer("?", "See every key."),
+        Line(),
+        Line(text(installed), text("Agents  ", MUTED)),
+    ]
+
+
+def _offer(key: str, words: str) -> Line:
+    return Line(text(words), text(f"{key}  ", KEY))

@@ -1,0 +1,230 @@
+"""What the actions do to tasks, approvals and terminals. None of them waits for the daemon."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
+from typing import TYPE_CHECKING
+
+from quarterdeck.model.approval import Approval
+from quarterdeck.model.errors import QuarterdeckError
+from quarterdeck.model.status import Reason
+from quarterdeck.model.task import Task
+from quarterdeck.protocol import commands
+from quarterdeck.tui.canvas import Line, paragraphs
+from quarterdeck.tui.look import MUTED, short_word, text
+from quarterdeck.tui.panes.approvals import request_lines
+from quarterdeck.tui.panes.run import Tab
+from quarterdeck.tui.work import in_background
+
+if TYPE_CHECKING:
+    from quarterdeck.tui.deck import Deck
+
+
+class Verbs:
+    """The action table has checked that each applies before it is called."""
+
+    def __init__(self, deck: "Deck") -> None:
+        self._deck, self._mirror, self._call = deck, deck.mirror, deck.mirror.client.call
+        self._drafts: dict[str, str] = {}  # what was typed in a dialog and not sent, by its title
+        self._form: dict[str, str] = {}
+
+    @property
+    def open_question(self) -> Approval | None:
+        task, waiting = self._deck.queue.selected, sorted(self._mirror.approvals.items())
+        asked = (a for _, a in waiting if task and a.task == task.id and a.kind == "question")
+        return next(asked, None)
+
+    async def new_task(self) -> None:
+        from quarterdeck.tui.dialogs.new_task import NewTask
+
+        def queued(task: Task) -> None:
+            self._mirror.learn([task])
+            self._show(task.id)
+
+        if self._mirror.lacks_agents or self._mirror.agents_problem:
+            self._start(self._mirror.list_agents)  # it may have been put right since
+        await self._deck.open(NewTask(self._deck, self._form, queued))
+
+    def open_task(self) -> None:
+        waits = self._deck.approvals.select_for(self._task.id)
+        self._deck.go_to(self._deck.approvals if waits else self._deck.run)
+
+    def read(self, tab: Tab) -> None:
+        self._deck.run.open(tab)
+        self._deck.go_to(self._deck.run)
+
+    def filter(self) -> None:
+        self._deck.go_to(self._deck.queue)
+        self._deck.queue.start_search()
+
+    async def land(self) -> None:
+        task = self._task
+
+        async def land(into: str | None) -> None:
+            self._deck.say(f"Landing task {task.id}…")
+            after = await self._call(commands.Land(task.id, into and into.strip()))
+            if after.landing and after.landed:
+                self._deck.say(f"Task {task.id} landed on {after.landing.into}.")
+            else:
+                self._deck.say(f"Task {task.id} did not land: {after.message}", problem=True)
+
+        if task.target:
+            self._start(partial(land, None))
+        else:
+            why = paragraphs("It began on a detached HEAD, so it has no branch to land on.")
+            await self._ask(f"Land task {task.id}", list(why), "Branch", land)
+
+    async def cancel(self) -> None:
+        task = self._task
+
+        async def cancel() -> None:
+            after = await self._call(commands.Cancel(task.id))
+            if after.reason is Reason.STOP_FAILED:
+                self._deck.say(f"Task {task.id}: {after.message}", problem=True)
+
+        effect = f"{task.title}\n\nIts processes are stopped. Its work so far is kept."
+        await self._confirm(f"Cancel task {task.id}?", effect, "cancel it", cancel)
+
+    def retry(self) -> None:
+        self._start(partial(self._call, commands.Retry(self._task.id)))
+
+    async def rework(self) -> None:
+        task = self._task
+
+        async def rework(feedback: str) -> None:
+            await self._call(commands.Rework(task.id, feedback))
+
+        about = [Line(text(task.title, "bold")), *paragraphs(task.message, MUTED)]
+        await self._ask(f"Rework task {task.id}", about, "What should be different?", rework)
+
+    def prioritise(self, by: int) -> None:
+        task = self._task
+        self._start(partial(self._call, commands.Prioritise(task.id, task.priority + by)))
+
+    def toggle_pause(self) -> None:
+        self._start(partial(self._call, commands.SetPaused(not self._mirror.paused)))
+
+    def start_daemon(self) -> None:
+        self._deck.say("Starting the daemon…")
+        self._start(partial(self._call, commands.Ping()))
+
+    def open_inbox(self) -> None:
+        if task := self._deck.queue.selected:
+            self._deck.approvals.select_for(task.id)
+        self._deck.go_to(self._deck.approvals)
+        self._deck.approvals.settle()  # the key that opens the inbox is also the one that allows
+
+    async def allow(self) -> None:
+        if self._approval.kind == "question":
+            await self._answer(self._approval)
+        else:
+            self._start(partial(self._decide, self._approval, True, ""))
+
+    def deny(self) -> None:
+        self._start(partial(self._decide, self._approval, False, ""))
+
+    async def explain(self) -> None:
+        approval = self._approval
+        title, deny = f"Deny approval {approval.id}", partial(self._decide, approval, False)
+        await self._ask(title, request_lines(approval), "Tell the agent why", deny)
+
+    async def answer_question(self) -> None:
+        assert self.open_question
+        await self._answer(self.open_question)
+
+    async def open_shell(self, folder: str) -> None:
+        """Returns once the pane has the keyboard, so what is typed ahead is kept for the shell."""
+        begun = asyncio.Event()
+
+        async def open_shell() -> None:
+            begun.set()
+            await self._deck.terminals.open_shell(folder)
+
+        self._deck.go_to(self._deck.terminals)
+        self._start(open_shell)
+        await begun.wait()
+
+    async def open_worktree(self) -> None:
+        from quarterdeck.tui.dialogs.menu import Entry, Menu
+
+        entries = [
+            Entry("", f"{each.id}  {short_word(each.status)}", partial(self.open_shell, folder))
+            for each in self._task.packages
+            if (folder := each.workspace)
+        ]
+        if len(entries) == 1:
+            await entries[0].run()
+        else:
+            await self._deck.open(Menu("Open a shell in which package?", lambda _: entries))
+
+    async def close_terminal(self) -> None:
+        terminals = self._deck.terminals
+        if terminals.current_running:
+            effect = "Whatever is running in it is stopped."
+            await self._confirm("Close this terminal?", effect, "close it", terminals.close_current)
+        else:
+            self._start(terminals.close_current)
+
+    async def help(self) -> None:
+        from quarterdeck.tui.dialogs.commands import help_menu
+
+        await self._deck.open(help_menu(self._deck))
+
+    async def palette(self) -> None:
+        from quarterdeck.tui.dialogs.commands import palette
+
+        await self._deck.open(palette(self._deck, self._show))
+
+    @property
+    def _task(self) -> Task:
+        assert self._deck.queue.selected
+        return self._deck.queue.selected
+
+    @property
+    def _approval(self) -> Approval:
+        assert self._deck.approvals.selected
+        return self._deck.approvals.selected
+
+    def _show(self, task_id: int) -> None:
+        self._deck.queue.select(task_id)
+        self._deck.run.open(Tab.PACKAGES)
+        self._deck.go_to(self._deck.queue)
+
+    async def _answer(self, question: Approval) -> None:
+        title = f"Answer task {question.task} (question {question.id})"
+        answer = partial(self._decide, question, True)
+        await self._ask(title, request_lines(question), "Your answer", answer, question.options)
+
+    async def _decide(self, approval: Approval, allow: bool, words: str) -> None:
+        deck = self._deck
+        await self._call(commands.Answer(approval.id, allow, words))
+        if deck.pane is deck.approvals and not self._mirror.approvals.keys() - {approval.id}:
+            deck.go_to(deck.queue)
+
+    async def _ask(
+        self,
+        title: str,
+        about: Sequence[Line],
+        prompt: str,
+        send: Callable[[str], Awaitable[None]],
+        options: Sequence[str] = (),
+    ) -> None:
+        from quarterdeck.tui.dialogs.ask import Ask
+
+        await self._deck.open(Ask(title, about, prompt, options, send, self._drafts))
+
+    async def _confirm(
+        self, question: str, effect: str, verb: str, work: Callable[[], Awaitable[object]]
+    ) -> None:
+        from quarterdeck.tui.dialogs.confirm import Confirm
+
+        await self._deck.open(Confirm(question, effect, verb, partial(self._start, work)))
+
+    def _start(self, work: Callable[[], Awaitable[object]]) -> None:
+        in_background(self._deck, partial(self._reporting, work))
+
+    async def _reporting(self, work: Callable[[], Awaitable[object]]) -> None:
+        try:
+            await work()
+        except QuarterdeckError as error:
+            self._deck.say(error.message, problem=True)
