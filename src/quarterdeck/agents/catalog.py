@@ -2,6 +2,8 @@
 
 import os
 
+from quarterdeck.agents.claude import ClaudeAdapter
+from quarterdeck.agents.codex import CodexAdapter
 from quarterdeck.agents.command import CommandAdapter
 from quarterdeck.agents.contract import Adapter
 from quarterdeck.agents.vendor import VENDORS
@@ -11,6 +13,8 @@ from quarterdeck.model.plan import AgentInfo, Route
 from quarterdeck.system.environment import Environment, expand_home, find_program
 
 ADAPTERS: dict[str, type[Adapter]] = {
+    "claude": ClaudeAdapter,
+    "codex": CodexAdapter,
     "command": CommandAdapter,
 }
 

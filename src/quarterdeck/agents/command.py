@@ -4,7 +4,7 @@ import asyncio
 import codecs
 
 from quarterdeck.agents.contract import Adapter, TurnEnd
-from quarterdeck.agents.exits import TAIL_CHARACTERS, died
+from quarterdeck.agents.failures import TAIL_CHARACTERS, died
 from quarterdeck.model.status import Halt, Reason
 from quarterdeck.system.process import Child
 
@@ -35,7 +35,7 @@ class CommandAdapter(Adapter):
         child.stdin.close()
         answer, _ = await asyncio.gather(self._relay(child.stdout), self._relay(child.stderr))
         if code := await child.wait():
-            return died(self.turn.route.agent, code, self._tail)
+            return died(self.turn, code, self._tail)
         return TurnEnd(answer.strip())
 
     async def _relay(self, stream: asyncio.StreamReader | None) -> str:

@@ -1,0 +1,231 @@
+"""Claude Code, over its stream-json protocol."""
+
+import json
+import re
+from functools import partial
+
+from quarterdeck.agents import claude_tools, failures
+from quarterdeck.agents.contract import Host, Turn, TurnEnd
+from quarterdeck.agents.fields import Fields
+from quarterdeck.agents.meters import ClaudeMeter
+from quarterdeck.agents.paths import folders_down_to
+from quarterdeck.agents.peer import NO_ANSWER, Message, Peer
+from quarterdeck.agents.readonly import SECRET_FILES
+from quarterdeck.model.money import Payer
+
+LOGIN = "claude auth login"
+_FLAGS = (
+    *("--print", "--verbose", "--include-partial-messages"),
+    *("--input-format", "stream-json", "--output-format", "stream-json"),
+    *("--permission-prompt-tool", "stdio", "--permission-mode", "manual"),
+)
+_COMMAND_OR_MENTION = re.compile(r"\A\s*/|(?<!\w)@")
+
+
+class ClaudeAdapter(Peer):
+    dispensable = re.compile(rb'\{\s*"type":\s*"(user|assistant|stream_event)"')
+
+    def __init__(self, turn: Turn, host: Host) -> None:
+        super().__init__(turn, host)
+        self._meter = ClaudeMeter("scripted" if turn.route.scripted else "unknown")
+        self._session = ""  # until the host is told of it
+        self._streaming: dict[str, str] = {}  # the reply in flight, by the sub-agent's tool call
+        self._spoken: set[str] = set()  # replies whose text came in pieces
+        self._error = ""  # the kind of the last API error
+        self._result: TurnEnd | None = None
+
+    def argv(self) -> list[str]:
+        turn, route = self.turn, self.turn.route
+        settings: Message = {
+            "permissions": {
+                "ask": [f"Read(//**/{name})" for name in SECRET_FILES],
+                "deny": ["EnterWorktree"],  # work done in another one would never be committed
+            }
+        }
+        argv = [route.executable, *route.argv, *_FLAGS]
+        if turn.sandboxed:
+            settings["sandbox"] = {"enabled": False}  # its own cannot start inside ours
+            argv += ["--setting-sources", "user", "--strict-mcp-config"]
+            argv += [f"--add-dir={f}" for f in folders_down_to(turn.cwd, turn.workspace)]
+        options = {"model": route.model, "effort": route.effort, "resume": turn.session}
+        argv += [f"--{name}={value}" for name, value in options.items() if value]
+        return [*argv, "--settings", json.dumps(settings)]
+
+    def environment(self) -> dict[str, str]:
+        env = {
+            "CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS": "1",
+            # A request for permission does not say where the command would run.
+            "CLAUDE_BASH_MAINTAIN_PROJECT_WORKING_DIR": "1",
+        }
+        if self.turn.sandboxed:
+            # Leaving out the project's settings drops CLAUDE.md; this and --add-dir bring it back.
+            env |= {"CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD": "1", "DISABLE_AUTOUPDATER": "1"}
+        return env
+
+    async def begin(self) -> None:
+        self._control("initialize")
+        message: Message = {
+            "type": "user",
+            "message": {"role": "user", "content": self.turn.prompt},
+        }
+        if _COMMAND_OR_MENTION.search(self.turn.prompt):
+            # Delivered as written. It costs the first reply its list of skills, so not always.
+            message["client_composed"] = True
+        self.send(message)
+        self.idle.clear()
+
+    def interrupt(self) -> None:
+        self._control("interrupt")
+
+    def receive(self, message: Fields) -> None:
+        match message["type"].text, message["subtype"].text:
+            case "system", "init":
+                self._opened(message)
+            case "system", "api_retry":
+                self._retrying(message)
+            case "system", "session_state_changed":
+                self._state_changed(message["state"].text)
+            case "stream_event", _:
+                self._streamed(message["event"], message["parent_tool_use_id"].text)
+            case "assistant", _:
+                self._replied(message)
+            case "user", _:
+                for block in message["message"]["content"]:
+                    if text := claude_tools.output(block["content"]):
+                        self.host.tool_output(text)
+            case "control_request", _:
+                self.spawn(message["request_id"].shown(), partial(self._answer, message))
+            case "control_cancel_request", _:
+                self.withdraw(message["request_id"].shown())
+            case "control_response", _:
+                self._learn_payer(message["response"]["response"]["account"])
+            case "result", _:
+                self.host.usage(self._meter.settle(message))
+                self._result = self._outcome(message)
+                if self._result.failure and self.turn.session and message["errors"]:
+                    self.finish(self._result)  # after a failed resume it exits, never idle
+
+    def _control(self, subtype: str) -> None:
+        self.send(
+            {"type": "control_request", "request_id": subtype, "request": {"subtype": subtype}}
+        )
+
+    def _opened(self, init: Fields) -> None:
+        self._learn_payer(init)
+        self._session = init["session_id"].text
+        if self.turn.session and self._session != self.turn.session:
+            self._session = ""
+            self.finish(failures.session_lost(self.turn, "it opened another in its place"))
+
+    def _learn_payer(self, account: Fields) -> None:
+        if not self.turn.route.scripted and (payer := _payer(account)):
+            self._meter.payer = payer
+
+    def _retrying(self, retry: Fields) -> None:
+        status, attempt = retry["error_status"].count, retry["attempt"].count
+        cause = f"{retry['error'].text} (HTTP {status})" if status else retry["error"].text
+        # One retry may refresh a token. The other nine would take three minutes.
+        if status == 401 and attempt > 1:
+            self.finish(failures.login_required(self.turn, cause, LOGIN))
+        else:
+            self.host.note(f"The model's API failed: {cause}. Retry {attempt}.")
+
+    def _state_changed(self, state: str) -> None:
+        # Sub-agents can outlast a result and bring another, so only this ends the turn.
+        if state == "idle":
+            self.idle.set()
+            self.finish(self._result or failures.failed(self.turn, "it stopped with no result"))
+
+    def _streamed(self, event: Fields, parent: str) -> None:
+        reply = self._streaming.get(parent, "")
+        match event["type"].text:
+            case "message_start":
+                self._streaming[parent] = event["message"]["id"].text
+                self._reply_seen(event["message"])
+            case "message_delta":
+                self._meter.reply_seen(reply, "", event["usage"])
+                self.host.usage_so_far(self._meter.so_far())
+            case "content_block_delta" if not parent and (text := event["delta"]["text"].text):
+                self._speak(reply, text)
+
+    def _replied(self, message: Fields) -> None:
+        reply = message["message"]
+        self._reply_seen(reply)
+        self._error = message["error"].text
+        silent = self._error or message["parent_tool_use_id"] or reply["id"].text in self._spoken
+        for block in reply["content"]:
+            if block["type"].text == "tool_use":
+                name, arguments = block["name"].text, block["input"]
+                self.host.tool_call(claude_tools.summary(name, arguments, self.turn.workspace))
+            elif block["text"].text and not silent:
+                self._speak(reply["id"].text, block["text"].text)
+
+    def _speak(self, reply: str, text: str) -> None:
+        self._spoken.add(reply)
+        self.host.text(text)
+
+    def _reply_seen(self, reply: Fields) -> None:
+        if self._session:
+            self.host.session(self._session)
+            self._session = ""
+        before = self._meter.so_far()
+        self._meter.reply_seen(reply["id"].text, reply["model"].text, reply["usage"])
+        if (now := self._meter.so_far()) != before:
+            self.host.usage_so_far(now)
+
+    def _outcome(self, result: Fields) -> TurnEnd:
+        said = result["result"].text
+        if not result["is_error"]:
+            return TurnEnd(said)
+        cause = said or " ".join(e.text for e in result["errors"]) or result["subtype"].text
+        status = result["api_error_status"].count
+        if "No conversation found" in cause:
+            return failures.session_lost(self.turn, cause)
+        if status == 401 or self._error == "authentication_failed":
+            return failures.login_required(self.turn, cause, LOGIN)
+        if status == 429 or self._error in ("rate_limit", "billing_error"):
+            return failures.usage_limit(self.turn, cause)
+        if status == 404 or self._error == "model_not_found":
+            return failures.model_unavailable(self.turn, cause)
+        return failures.failed(self.turn, cause)
+
+    async def _answer(self, message: Fields) -> None:
+        request = message["request"]
+        response: Message = {"subtype": "error", "error": "Quarterdeck does not serve this request"}
+        if request["subtype"].text == "can_use_tool":
+            verdict = await self._verdict(request["tool_name"].text, request["input"])
+            response = {"subtype": "success", "response": verdict}
+        response["request_id"] = message["request_id"].raw
+        self.send({"type": "control_response", "response": response})
+
+    async def _verdict(self, tool: str, arguments: Fields) -> Message:
+        if tool == "AskUserQuestion":
+            return await self._ask(arguments)
+        decision = await self.host.permission(
+            claude_tools.permission(tool, arguments, self.turn.cwd)
+        )
+        if decision.allowed:
+            return {"behavior": "allow", "updatedInput": arguments.raw}
+        return {"behavior": "deny", "message": decision.message or "The operator denied this."}
+
+    async def _ask(self, arguments: Fields) -> Message:
+        answers = {}
+        for question in arguments["questions"]:
+            text = question["question"].text
+            options = tuple(option["label"].text for option in question["options"])
+            if (answer := await self.host.question(text, options)) is not None:
+                answers[text] = answer
+        if not answers:
+            return {"behavior": "deny", "message": NO_ANSWER}
+        given = {name: value.raw for name, value in arguments.members().items()}
+        return {"behavior": "allow", "updatedInput": given | {"answers": answers}}
+
+
+def _payer(account: Fields) -> Payer | None:
+    if account["apiKeySource"].text not in ("", "none"):
+        return "api"
+    if account["apiProvider"].text not in ("", "firstParty"):
+        return "api"
+    if account["subscriptionType"] or account["tokenSource"].text == "CLAUDE_CODE_OAUTH_TOKEN":
+        return "subscription"
+    return None

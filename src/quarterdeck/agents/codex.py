@@ -1,0 +1,273 @@
+"""Codex, over the JSON-RPC of `codex app-server`."""
+
+import asyncio
+import itertools
+import re
+from functools import partial
+
+from quarterdeck import __version__
+from quarterdeck.agents import codex_requests, failures
+from quarterdeck.agents.contract import Host, Turn, TurnEnd
+from quarterdeck.agents.fields import Fields
+from quarterdeck.agents.meters import CodexMeter
+from quarterdeck.agents.paths import folders_down_to, instructions, shortened
+from quarterdeck.agents.peer import Message, Peer
+from quarterdeck.model.money import Payer
+
+LOGIN = "codex login"
+INSTRUCTION_FILES = ("AGENTS.override.md", "AGENTS.md")
+_PAYERS: dict[str, Payer] = {
+    "chatgpt": "subscription",
+    "apiKey": "api",
+    "amazonBedrock": "api",
+    "gcp": "api",
+}
+
+
+class _Refusal(Exception):
+    """Codex answered a request of ours with an error."""
+
+
+class CodexAdapter(Peer):
+    dispensable = re.compile(
+        rb'\{\s*"method":\s*"(item/(started|completed|\w+/\w*[dD]elta)|turn/diff/updated)"'
+    )
+
+    def __init__(self, turn: Turn, host: Host) -> None:
+        super().__init__(turn, host)
+        self._meter = CodexMeter("scripted" if turn.route.scripted else "unknown")
+        self._ids = itertools.count(1)
+        self._calls: dict[int, asyncio.Future[Fields]] = {}
+        self._thread = ""
+        self._models: dict[str, str] = {}  # by thread; sub-agents have threads of their own
+        self._turns: set[str] = set()  # all that began in this process
+        self._active: dict[str, str] = {}  # the running turn, by thread
+        self._changes: dict[str, Fields] = {}  # of the edits under way, by item
+        self._spoken: set[str] = set()  # messages whose text came in pieces
+        self._answer = ""
+        self._open_questions = 0
+        self._rejections = 0
+        self._completed = False  # our thread's last turn ran to its end
+
+    def argv(self) -> list[str]:
+        return [self.turn.route.executable, *self.turn.route.argv, "app-server"]
+
+    async def begin(self) -> None:
+        try:
+            client = {"name": "quarterdeck", "title": "Quarterdeck", "version": __version__}
+            await self._call("initialize", {"clientInfo": client})
+            self.send({"method": "initialized"})
+            # Logged out, it would send the prompt all the same and retry the refusal.
+            login = await self._call("account/read", {})
+            if login["requiresOpenaiAuth"] and not login["account"]:
+                return self.finish(failures.login_required(self.turn, "", LOGIN))
+            if login["account"] and not self.turn.route.scripted:
+                self._meter.payer = _PAYERS.get(login["account"]["type"].text, "unknown")
+            await self._open_thread()
+            await self._start_turn(self.turn.prompt)
+        except _Refusal as refusal:
+            self.finish(self._refused(str(refusal)))
+
+    def interrupt(self) -> None:
+        for thread, turn in self._active.items():
+            self._request("turn/interrupt", {"threadId": thread, "turnId": turn})
+
+    def settle(self) -> None:
+        # A reply that is cut off reports no tokens, so what came before it stays partial.
+        if self._completed or not self._turns:
+            self.host.usage(self._meter.so_far())
+
+    def receive(self, message: Fields) -> None:
+        method, params = message["method"].text, message["params"]
+        if method and message["id"].raw is not None:
+            changes = self._changes.get(params["itemId"].text, Fields())
+            self.spawn(message["id"].shown(), partial(self._serve, message, changes))
+        elif method:
+            self._notified(method, params, params["threadId"].text)
+        elif (call := self._calls.pop(message["id"].count, None)) and not call.done():
+            call.set_result(message)
+
+    def _request(self, method: str, params: Message) -> int:
+        request_id = next(self._ids)
+        self.send({"id": request_id, "method": method, "params": params})
+        return request_id
+
+    async def _call(self, method: str, params: Message) -> Fields:
+        call = asyncio.get_running_loop().create_future()
+        self._calls[self._request(method, params)] = call
+        reply: Fields = await call
+        if reply["error"]:
+            raise _Refusal(reply["error"]["message"].text or reply["error"].shown())
+        return reply["result"]
+
+    async def _open_thread(self) -> None:
+        turn = self.turn
+        config: Message = {"features.unbounded_connection_retries": False}
+        # No `cwd`: given one, Codex writes into the user's settings that it trusts the repository.
+        params: Message = {
+            "model": turn.route.model,
+            # Its own sandbox would be a second layer, and runs a command twice when it blocks it.
+            "sandbox": "danger-full-access",
+            "approvalPolicy": "untrusted",
+            "approvalsReviewer": "user",
+            "config": config,
+        }
+        if turn.sandboxed:
+            folders = folders_down_to(turn.cwd, turn.workspace)
+            config["projects"] = {str(folder): {"trust_level": "untrusted"} for folder in folders}
+            config["shell_environment_policy.ignore_default_excludes"] = False
+            # Distrust keeps out the repository's settings, and its AGENTS.md with them.
+            text = await asyncio.to_thread(
+                instructions, turn.cwd, turn.workspace, INSTRUCTION_FILES
+            )
+            params["developerInstructions"] = text or None
+        if turn.session:
+            params |= {"threadId": turn.session, "excludeTurns": True}
+        opened = await self._call("thread/resume" if turn.session else "thread/start", params)
+        self._thread = opened["thread"]["id"].text
+        self._models[self._thread] = opened["model"].text
+        if not self._thread or (turn.session and self._thread != turn.session):
+            raise _Refusal("it did not open the conversation that was asked for")
+
+    async def _start_turn(self, text: str) -> None:
+        params = self._input(text) | {"cwd": self.turn.cwd, "effort": self.turn.route.effort}
+        if self.turn.sandboxed:
+            params["sandboxPolicy"] = {"type": "externalSandbox", "networkAccess": "enabled"}
+        self._completed = False
+        await self._call("turn/start", params)
+
+    def _input(self, text: str) -> Message:
+        return {"threadId": self._thread, "input": [{"type": "text", "text": text}]}
+
+    def _notified(self, method: str, params: Fields, thread: str) -> None:
+        match method:
+            case "thread/started":
+                self._models[params["thread"]["id"].text] = params["thread"]["model"].text
+            case "model/rerouted":
+                self._models[thread] = params["toModel"].text
+                self.host.note(f"Codex moved to the model {params['toModel'].text}.")
+            case "turn/started":
+                self._active[thread] = params["turn"]["id"].text
+                self._turns.add(self._active[thread])
+                self.idle.clear()
+            case "turn/completed":
+                self._turn_completed(thread, params["turn"])
+            case "thread/tokenUsage/updated":
+                replayed = params["turnId"].text not in self._turns
+                model = self._models.get(thread, "")
+                self._meter.total_seen(thread, model, params["tokenUsage"], replayed)
+                self.host.usage_so_far(self._meter.so_far())
+            case "item/agentMessage/delta" if thread == self._thread:
+                self._spoken.add(params["itemId"].text)
+                self.host.text(params["delta"].text)
+            case "item/started":
+                self._item_started(params["item"])
+            case "item/completed":
+                self._item_completed(params["item"], ours=thread == self._thread)
+            case "serverRequest/resolved":
+                self.withdraw(params["requestId"].shown())
+            case "error" if params["willRetry"]:
+                self._retrying(params["error"])
+
+    def _item_started(self, item: Fields) -> None:
+        match item["type"].text:
+            case "commandExecution":
+                self.host.tool_call(f"$ {codex_requests.script_of(item['command'])}")
+            case "fileChange":
+                self._changes[item["id"].text] = item["changes"]
+                for path in codex_requests.paths_of(item["changes"]):
+                    self.host.tool_call(f"Edit {shortened(path, self.turn.workspace)}")
+            case "mcpToolCall":
+                self.host.tool_call(f"{item['server'].text} {item['tool'].text}")
+            case "collabAgentToolCall":
+                self.host.tool_call(f"{item['tool'].text} {item['prompt'].text}".rstrip())
+            case "webSearch":
+                self.host.tool_call(f"Search {item['query'].text}".rstrip())
+
+    def _item_completed(self, item: Fields, ours: bool) -> None:
+        item_id = item["id"].text
+        self._changes.pop(item_id, None)
+        if output := item["aggregatedOutput"].text or item["error"]["message"].text:
+            self.host.tool_output(output)
+        match item["type"].text if ours else "":
+            case "userMessage":
+                self.host.session(self._thread)
+            case "agentMessage" if item["questions"]:
+                self._open_questions += 1
+                self.spawn(f"questions {next(self._ids)}", partial(self._ask, item["questions"]))
+            case "agentMessage":
+                self._answer = item["text"].text
+                if item_id not in self._spoken:
+                    self.host.text(self._answer)
+
+    def _turn_completed(self, thread: str, turn: Fields) -> None:
+        self._active.pop(thread, None)
+        if not self._active:
+            self.idle.set()
+        if thread == self._thread:
+            status = turn["status"].text
+            self._completed = status in ("completed", "failed")
+            if status != "completed":
+                self.finish(self._failure(turn["error"], f"its turn ended as {status!r}"))
+        self._finish_if_done()
+
+    def _finish_if_done(self) -> None:
+        if self._completed and not self._active and not self._open_questions:
+            self.finish(TurnEnd(self._answer))
+
+    def _retrying(self, error: Fields) -> None:
+        cause = error["additionalDetails"].text or error["message"].text
+        self._rejections = self._rejections + 1 if _http_status(error) == 401 else 0
+        if self._rejections > 1:  # one retry may refresh a token
+            self.finish(failures.login_required(self.turn, cause, LOGIN))
+        else:
+            self.host.note(f"The model's API failed: {cause}. Retrying.")
+
+    async def _serve(self, request: Fields, changes: Fields) -> None:
+        method = request["method"].text
+        result = await codex_requests.reply_to(method, request["params"], changes, self.host)
+        error = {"code": -32601, "message": f"Quarterdeck does not serve {method}"}
+        self.send({"id": request["id"].raw, **({"result": result} if result else {"error": error})})
+
+    async def _ask(self, questions: Fields) -> None:
+        """Codex does not wait for the answers, so its turn may be over when they come."""
+        text = await codex_requests.answers_in_words(questions, self.host)
+        try:
+            if not await self._steer(text):
+                await self._start_turn(text)
+        except _Refusal as refusal:
+            self.finish(self._refused(str(refusal)))
+        self._open_questions -= 1
+        self._finish_if_done()
+
+    async def _steer(self, text: str) -> bool:
+        if not (turn := self._active.get(self._thread)):
+            return False
+        try:
+            await self._call("turn/steer", self._input(text) | {"expectedTurnId": turn})
+        except _Refusal:
+            return False
+        return True
+
+    def _refused(self, cause: str) -> TurnEnd:
+        if "active writer" in cause:
+            return failures.instance_busy(self.turn, cause)
+        if self.turn.session and re.search("no rollout found|invalid (thread|session) id", cause):
+            return failures.session_lost(self.turn, cause)
+        return failures.failed(self.turn, cause)
+
+    def _failure(self, error: Fields, otherwise: str) -> TurnEnd:
+        cause, kind = error["message"].text or otherwise, error["codexErrorInfo"].text
+        status = _http_status(error)
+        if status == 401 or kind == "unauthorized" or "Missing environment variable" in cause:
+            return failures.login_required(self.turn, cause, LOGIN)
+        if status == 429 or kind.endswith("LimitExceeded"):
+            return failures.usage_limit(self.turn, cause)
+        if status == 404 or kind == "modelNotFound":
+            return failures.model_unavailable(self.turn, cause)
+        return failures.failed(self.turn, cause)
+
+
+def _http_status(error: Fields) -> int:
+    kinds = error["codexErrorInfo"].members().values()
+    return next((kind["httpStatusCode"].count for kind in kinds), 0)

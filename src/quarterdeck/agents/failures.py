@@ -1,0 +1,54 @@
+"""How a turn can fail, each with what the operator can do about it."""
+
+import signal
+
+from quarterdeck.agents.contract import Turn, TurnEnd
+from quarterdeck.model.status import Reason
+from quarterdeck.model.text import plain
+
+TAIL_CHARACTERS = 2000
+
+
+def failed(turn: Turn, cause: str) -> TurnEnd:
+    return _failure(turn, Reason.AGENT_FAILED, "failed", cause)
+
+
+def died(turn: Turn, code: int, output: str, when: str = "") -> TurnEnd:
+    how = f"was ended by signal {-code}" if code < 0 else f"exited with status {code}"
+    if -code in signal.valid_signals():
+        how += f" ({signal.strsignal(-code)})"
+    return _failure(turn, Reason.AGENT_FAILED, how + when, output)
+
+
+def login_required(turn: Turn, cause: str, login: str) -> TurnEnd:
+    advice = f"Log in with `{login}`, then retry."
+    if keys := " and ".join(turn.route.key_names):
+        advice = f"Check the key in {keys}, or log in with `{login}`; then retry."
+    return _failure(turn, Reason.LOGIN_REQUIRED, "needs a login", cause, advice)
+
+
+def usage_limit(turn: Turn, cause: str) -> TurnEnd:
+    advice = "Retry once the limit has reset or been raised."
+    return _failure(turn, Reason.USAGE_LIMIT, "has reached a limit", cause, advice)
+
+
+def model_unavailable(turn: Turn, cause: str) -> TurnEnd:
+    what = f"cannot use the model {turn.route.model or 'that its own settings choose'}"
+    advice = "Run the task with another --model."
+    return _failure(turn, Reason.MODEL_UNAVAILABLE, what, cause, advice)
+
+
+def session_lost(turn: Turn, cause: str) -> TurnEnd:
+    what = f"cannot resume its conversation {turn.session}"
+    return _failure(turn, Reason.SESSION_LOST, what, cause, "Retry to start a new one.")
+
+
+def instance_busy(turn: Turn, cause: str) -> TurnEnd:
+    what = f"has its conversation {turn.session} open elsewhere"
+    return _failure(turn, Reason.INSTANCE_BUSY, what, cause, "Close it there, then retry.")
+
+
+def _failure(turn: Turn, reason: Reason, what: str, cause: str, advice: str = "") -> TurnEnd:
+    cause = plain(cause).strip()[-TAIL_CHARACTERS:].removesuffix(".")
+    message = f"The agent {turn.route.agent} {what}" + (f": {cause}." if cause else ".")
+    return TurnEnd(failure=reason, message=f"{message} {advice}".rstrip())
