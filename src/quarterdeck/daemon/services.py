@@ -6,18 +6,20 @@ from dataclasses import dataclass, field
 
 from quarterdeck.engine.engine import Engine
 from quarterdeck.system.paths import Home
+from quarterdeck.terminals.service import Terminals
 
 
 @dataclass
 class Services:
     home: Home
     engine: Engine
+    terminals: Terminals = field(default_factory=Terminals)
     started_at: float = field(default_factory=time.time)
     stopping: asyncio.Event = field(default_factory=asyncio.Event)
 
     @property
     def idle(self) -> bool:
-        return self.engine.idle
+        return self.engine.idle and self.terminals.idle
 
     async def close(self) -> None:
-        await self.engine.close()
+        await asyncio.gather(self.engine.close(), self.terminals.close())

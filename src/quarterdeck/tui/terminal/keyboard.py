@@ -2,11 +2,12 @@
 
 import codecs
 import re
+import string
 from collections.abc import Iterable
 
 from textual import events
 from textual._xterm_parser import BRACKETED_PASTE_END, BRACKETED_PASTE_START, XTermParser
-from textual.keys import key_to_character
+from textual.keys import _character_to_key
 from textual.message import Message
 
 from quarterdeck.model.terminal import Key, Modifier
@@ -19,6 +20,7 @@ PASTE_SECONDS = 5.0  # a paste whose end never comes must not take the keyboard 
 _UNFINISHED = re.compile(r"\x1b(\[[0-?]*[ -/]*|O)?\Z")
 _MODIFIERS = {name.lower(): bit for name, bit in Modifier.__members__.items()}
 _KEYPAD = {"add": "+", "subtract": "-", "multiply": "*", "divide": "/", "decimal": "."}
+_CHARACTERS = _KEYPAD | {_character_to_key(each): each for each in string.punctuation + " "}
 
 
 class _Parser(XTermParser):
@@ -93,12 +95,7 @@ def key_of(event: events.Key) -> Key:
         return _key_sending(character, 0)
     *held, name = event.key.split("+")
     modifiers = sum(_MODIFIERS.get(modifier, 0) for modifier in held)
-    return Key(_KEYPAD.get(name) or _character_named(name) or name, modifiers)
-
-
-def _character_named(name: str) -> str | None:
-    character = key_to_character(name)
-    return character if character and character.isprintable() else None
+    return Key(_CHARACTERS.get(name, name), modifiers)
 
 
 def _key_sending(character: str, modifiers: int) -> Key:

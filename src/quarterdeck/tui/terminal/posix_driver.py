@@ -13,7 +13,7 @@ class PosixDriver(LinuxDriver):
     _giving_up: asyncio.TimerHandle | None = None
 
     def start_application_mode(self) -> None:
-        super().start_application_mode()
+        super().start_application_mode()  # type: ignore[no-untyped-call]
         self._loop.add_reader(self.fileno, self._read, Keyboard())
 
     def run_input_thread(self) -> None:

@@ -203,7 +203,7 @@ class TerminalView(Widget):
             else:
                 self.refresh(Region(0, y, region.width, 1))
         if direct:
-            self.app._display(screen, _Rows(placed))
+            self.app._display(screen, _Rows(placed))  # type: ignore[arg-type]
 
     def _uncovered(self, region: Region, y: int) -> bool:
         """Whether no other widget, such as a toast, starts, ends or lies on that row of ours."""

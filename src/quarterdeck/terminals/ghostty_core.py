@@ -1,0 +1,190 @@
+"""The fast core: libghostty-vt, through pyghostty's raw C interface."""
+
+import json
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any
+
+from pyghostty import Terminal, ffi, lib
+from pyghostty._ffi import check, union_fn
+from pyghostty.core import init_sized
+
+from quarterdeck.model.terminal import (
+    DEFAULT_COLOUR,
+    PLAIN,
+    RGB,
+    SCROLLBACK_ROWS,
+    CoreName,
+    Cursor,
+    CursorShape,
+    Pen,
+    Row,
+    Run,
+)
+from quarterdeck.terminals.core import Reply, row_of
+
+GRAPHEME_CLUSTERING = 2027  # without it an emoji sequence is as wide as its parts
+# Scrollback is freed a page at a time, so a little more is asked for than is promised.
+_SPARE_ROWS = 1000
+_SCROLLBACK_BYTES = 32 * 1024 * 1024
+# What a program that asks is told of the default colours, so that it picks a dark theme.
+_FOREGROUND, _BACKGROUND = (224, 224, 224), (18, 18, 18)
+
+_BITS = json.loads(ffi.string(lib.ghostty_type_json()))["types"]["GhosttyCell"]["bits"]
+(_TAG, _TAG_MASK), (_CONTENT, _CONTENT_MASK), (_STYLE, _STYLE_MASK), (_WIDE, _WIDE_MASK) = (
+    (_BITS[field]["lsb"], (1 << _BITS[field]["width"]) - 1)
+    for field in ("content_tag", "content", "style_id", "wide")
+)
+_CLUSTER = lib.GHOSTTY_CELL_CONTENT_CODEPOINT_GRAPHEME
+_PALETTE_BLANK = lib.GHOSTTY_CELL_CONTENT_BG_COLOR_PALETTE
+_DOUBLE, _SECOND_HALF = lib.GHOSTTY_CELL_WIDE_WIDE, lib.GHOSTTY_CELL_WIDE_SPACER_TAIL
+_SHAPES: dict[int, CursorShape] = {
+    lib.GHOSTTY_RENDER_STATE_CURSOR_VISUAL_STYLE_BAR: "bar",
+    lib.GHOSTTY_RENDER_STATE_CURSOR_VISUAL_STYLE_UNDERLINE: "underline",
+}
+# In the order of model.terminal.ATTRIBUTES.
+_ATTRIBUTES = (
+    *("bold", "faint", "italic", "underline"),
+    *("blink", "inverse", "invisible", "strikethrough"),
+)
+
+# cffi cannot pass a union by value; this struct has the layout of GhosttyTerminalScrollViewport.
+ffi.cdef("typedef struct { int tag; uint64_t row; uint64_t padding; } QuarterdeckScroll;")
+_scroll = union_fn(
+    "ghostty_terminal_scroll_viewport", "void(*)(GhosttyTerminal, QuarterdeckScroll)"
+)
+
+
+class GhosttyCore:
+    name: CoreName = "ghostty"
+
+    def __init__(self, columns: int, rows: int, reply: Reply) -> None:
+        self._terminal = Terminal(
+            columns, rows, SCROLLBACK_ROWS + _SPARE_ROWS, _FOREGROUND, _BACKGROUND
+        )
+        self._terminal.on_reply(reply)
+        self._handle = self._terminal._t[0]
+        self._set("SCROLLBACK_MAX_BYTES", ffi.new("size_t*", _SCROLLBACK_BYTES))
+        self._set("KITTY_IMAGE_STORAGE_LIMIT", ffi.new("uint64_t*", 0))  # nothing paints images
+        clustering = ffi.new("GhosttyTerminalModeConfig*", (GRAPHEME_CLUSTERING, True))
+        self._set("MODE_DEFAULT", clustering)
+        self._set("MODE", clustering)
+        self._state = _owned("GhosttyRenderState", "ghostty_render_state")
+        self._row = _owned("GhosttyRenderStateRowIterator", "ghostty_render_state_row_iterator")
+        self._cells = _owned("GhosttyRenderStateRowCells", "ghostty_render_state_row_cells")
+        self._y, self._raw = ffi.new("uint16_t*"), ffi.new("GhosttyCellsView*")
+        self._style = init_sized("GhosttyStyle")
+        self._cursor = init_sized("GhosttyRenderStateCursor")
+        self._rows: list[Row] = [()] * rows
+
+    def feed(self, data: bytes) -> None:
+        self._terminal.feed(data)
+
+    def resize(self, columns: int, rows: int) -> None:
+        self._terminal.resize(columns, rows)
+        self._rows = (self._rows + [()] * rows)[:rows]
+
+    def screen(self) -> list[Row]:
+        state, row = self._state[0], self._row[0]
+        check(lib.ghostty_render_state_update(state, self._handle), "render_state_update")
+        lib.ghostty_render_state_get(state, lib.GHOSTTY_RENDER_STATE_DATA_ROW_ITERATOR, self._row)
+        while lib.ghostty_render_state_row_iterator_next_dirty(row, self._y):
+            self._rows[self._y[0]] = row_of(self._cells_of(row))
+        lib.ghostty_render_state_clean(state)
+        return self._rows.copy()
+
+    def page(self, top: int) -> list[Row]:
+        _scroll(self._handle, (lib.GHOSTTY_SCROLL_VIEWPORT_ROW, top, 0))
+        try:
+            return self.screen()
+        finally:
+            _scroll(self._handle, (lib.GHOSTTY_SCROLL_VIEWPORT_BOTTOM, 0, 0))
+
+    def history(self) -> int:
+        return int(self._terminal.get("scrollback_rows", "size_t"))
+
+    def cursor(self) -> Cursor:
+        state, cursor = self._state[0], self._cursor
+        lib.ghostty_render_state_update(state, self._handle)
+        lib.ghostty_render_state_get(state, lib.GHOSTTY_RENDER_STATE_DATA_CURSOR, cursor)
+        shape = _SHAPES.get(cursor.visual_style, "block")
+        return Cursor(cursor.viewport_x, cursor.viewport_y, cursor.visible, shape)
+
+    def mode(self, number: int) -> bool:
+        return bool(self._terminal.mode(number))
+
+    def kitty_flags(self) -> int:
+        return int(self._terminal.get("kitty_keyboard_flags", "uint8_t"))
+
+    def _set(self, option: str, value: Any) -> None:
+        number = getattr(lib, f"GHOSTTY_TERMINAL_OPT_{option}")
+        check(lib.ghostty_terminal_set(self._handle, number, value), f"set {option}")
+
+    def _cells_of(self, row: Any) -> Iterator[Run]:
+        get = lib.ghostty_render_state_row_get
+        get(row, lib.GHOSTTY_RENDER_STATE_ROW_DATA_CELLS_RAW, self._raw)
+        get(row, lib.GHOSTTY_RENDER_STATE_ROW_DATA_CELLS, self._cells)
+        raw = ffi.buffer(self._raw.ptr, self._raw.len * 8)[:]
+        used = (len(raw.rstrip(b"\0")) + 7) // 8
+        pens = {0: PLAIN}  # by style id, which means nothing beyond the row's page
+        for x, bits in enumerate(memoryview(raw).cast("Q")[:used]):
+            text, width, style, background = _decode(bits)
+            if not width:
+                continue
+            pen = pens.get(style) or pens.setdefault(style, self._pen_at(x))
+            if background != DEFAULT_COLOUR:
+                pen = (pen[0], background, pen[2])
+            yield text or self._cluster_at(x), width, pen
+
+    def _pen_at(self, x: int) -> Pen:
+        self._read_cell(x, lib.GHOSTTY_RENDER_STATE_ROW_CELLS_DATA_STYLE, self._style)
+        return _pen(ffi.buffer(self._style)[:])
+
+    def _cluster_at(self, x: int) -> str:
+        length = ffi.new("uint32_t*")
+        self._read_cell(x, lib.GHOSTTY_RENDER_STATE_ROW_CELLS_DATA_GRAPHEMES_LEN, length)
+        points = ffi.new("uint32_t[]", length[0])
+        self._read_cell(x, lib.GHOSTTY_RENDER_STATE_ROW_CELLS_DATA_GRAPHEMES_BUF, points)
+        return "".join(map(chr, points))
+
+    def _read_cell(self, x: int, what: int, into: Any) -> None:
+        lib.ghostty_render_state_row_cells_select(self._cells[0], x)
+        lib.ghostty_render_state_row_cells_get(self._cells[0], what, into)
+
+
+def _owned(ctype: str, prefix: str) -> Any:
+    """A pointer to a new native object, which is freed along with the pointer."""
+    pointer = ffi.new(f"{ctype}*")
+    check(getattr(lib, f"{prefix}_new")(ffi.NULL, pointer), f"{prefix}_new")
+    free = getattr(lib, f"{prefix}_free")
+    return ffi.gc(pointer, lambda held: free(held[0]))
+
+
+@lru_cache(8192)
+def _decode(bits: int) -> tuple[str, int, int, int]:
+    """A cell's text (empty for a cluster), width, style id and background, if it has its own."""
+    tag, content = bits >> _TAG & _TAG_MASK, bits >> _CONTENT & _CONTENT_MASK
+    wide, style = bits >> _WIDE & _WIDE_MASK, bits >> _STYLE & _STYLE_MASK
+    width = {_DOUBLE: 2, _SECOND_HALF: 0}.get(wide, 1)
+    if tag <= _CLUSTER:
+        text = "" if tag == _CLUSTER else chr(content & 0x1FFFFF or 32)
+        return text, width, style, DEFAULT_COLOUR
+    if tag == _PALETTE_BLANK:
+        return " ", width, style, content & 0xFF
+    return " ", width, style, RGB | int.from_bytes(content.to_bytes(3, "little"))
+
+
+@lru_cache(4096)
+def _pen(raw: bytes) -> Pen:
+    style = ffi.from_buffer("GhosttyStyle*", raw)
+    attributes = sum(1 << bit for bit, name in enumerate(_ATTRIBUTES) if getattr(style, name))
+    return _colour(style.fg_color), _colour(style.bg_color), attributes
+
+
+def _colour(colour: Any) -> int:
+    if colour.tag == lib.GHOSTTY_STYLE_COLOR_PALETTE:
+        return int(colour.value.palette)
+    if colour.tag == lib.GHOSTTY_STYLE_COLOR_RGB:
+        rgb = colour.value.rgb
+        return RGB | int.from_bytes((rgb.r, rgb.g, rgb.b))
+    return DEFAULT_COLOUR

@@ -1,0 +1,52 @@
+"""A real outer terminal to run programs in: a PTY, and a core that tells what it shows."""
+
+import os
+import select
+import time
+from contextlib import suppress
+
+from ptyprocess import PtyProcess
+
+from quarterdeck.model.terminal import text_of
+from quarterdeck.terminals.core import core_class
+
+PATIENCE_SECONDS = 30
+
+
+class Outer:
+    def __init__(self, argv, env, cwd, columns=120, rows=40):
+        self.core = core_class()(columns, rows, self.send)
+        env = {**env, "TERM": "xterm-256color", "COLORTERM": "truecolor"}
+        self._process = PtyProcess.spawn(argv, str(cwd), env, dimensions=(rows, columns))
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *exception):
+        with suppress(OSError):
+            self._process.close(force=True)
+
+    @property
+    def text(self):
+        return "\n".join(map(text_of, self.core.screen()))
+
+    def send(self, data):
+        data = data.encode() if isinstance(data, str) else data
+        while data:
+            data = data[os.write(self._process.fd, data) :]
+
+    def read(self, seconds):
+        """What arrives within that time, or nothing."""
+        if not select.select([self._process.fd], [], [], max(seconds, 0))[0]:
+            return b""
+        data = os.read(self._process.fd, 1 << 16)
+        self.core.feed(data)
+        return data
+
+    def until(self, condition):
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while not condition():
+            assert self.read(deadline - time.monotonic()), f"still waiting at:\n{self.text}"
+
+    def shows(self, text):
+        self.until(lambda: text in self.text)

@@ -1,0 +1,165 @@
+"""Terminals through the real daemon and the command line."""
+
+import hashlib
+from contextlib import closing
+from pathlib import Path
+
+import psutil
+import pytest
+
+from quarterdeck.model.errors import Refused
+from quarterdeck.model.terminal import MAX_INPUT_BYTES, MAX_TERMINALS, text_of
+from quarterdeck.protocol import terminal_commands as commands
+from quarterdeck.protocol.blocking import BlockingClient
+from quarterdeck.protocol.commands import GetStatus, Role
+from tests.terminals.screens import open_script, until_ended, until_shown
+
+
+def gone(pid):
+    try:
+        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def test_a_shell_from_the_command_line(world):
+    opened = world.qd_json("term", "open", "--size", "50x8", "--", "sh")
+    assert world.qd("term", "send", opened["id"], "--enter", "stty size; pwd -P").returncode == 0
+    until_shown(world, opened["id"], "shop")
+    lines = world.qd("term", "read", opened["id"]).stdout.splitlines()
+    assert any(line.endswith("8 50") for line in lines) and len(lines) <= 8
+    assert not world.call(GetStatus()).idle
+    world.qd("term", "send", opened["id"], "-", stdin="exit 7\n")
+    until_ended(world, opened["id"])
+    assert "exit 7" in world.qd("term", "list").stdout and world.call(GetStatus()).idle
+    assert "exit 7" in world.qd("term", "send", opened["id"], "x").stderr
+    assert world.qd_json("term", "close", opened["id"])["exit_code"] == 7
+    assert world.qd_json("term", "list") == []
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["open", "--", "no-such-program"], "no-such-program"),
+        (["open", "--", "./README.md"], "README.md"),
+        (["open", "--cwd", "missing"], "missing"),
+        (["open", "--size", "wide"], "120x40"),
+        (["open", "--size", "0x0"], "0x0"),
+        (["read", "9"], "no terminal 9"),
+    ],
+)
+def test_bad_input_is_refused_by_name(world, arguments, cause):
+    done = world.qd("term", *arguments)
+    assert done.returncode == 2 and cause in done.stderr and "Traceback" not in done.stderr
+    assert world.call(commands.ListTerminals()) == []
+
+
+def test_a_file_that_cannot_be_executed_is_refused(world):
+    (world.project / "junk").write_bytes(b"\0\1")
+    (world.project / "junk").chmod(0o755)
+    with pytest.raises(Refused, match="Exec format error"):
+        world.call(commands.OpenTerminal(str(world.project), ("./junk",)))
+
+
+def test_only_the_operator_has_terminals(world):
+    orchestrator = BlockingClient(world.home, Role.ORCHESTRATOR, world.env)
+    with pytest.raises(Refused):
+        orchestrator.call(commands.OpenTerminal(str(world.project)))
+
+
+def test_the_program_gets_a_clean_start(world):
+    world.env |= {"MY_TOKEN": "kept", "TMUX": "outer", "COLUMNS": "7"}
+    script = 'echo "$TERM $MY_TOKEN [$TMUX]"; yes | head -1; echo "$QUARTERDECK_HOME" done'
+    shown = until_shown(world, open_script(world, script, columns=300).id, "done")
+    assert shown.strip().splitlines() == ["xterm-256color kept []", "y", f"{world.home.root} done"]
+
+
+def test_asking_again_with_the_same_id_opens_nothing(world):
+    command = commands.OpenTerminal(str(world.project), ("cat",))
+    assert world.client.call(command, "same") == world.client.call(command, "same")
+
+
+def test_there_is_a_limit(world):
+    for _ in range(MAX_TERMINALS):
+        last = open_script(world, "exec cat")
+    with pytest.raises(Refused, match="Close one"):
+        open_script(world, "exec cat")
+    world.call(commands.CloseTerminal(last.id))
+    assert open_script(world, "exec cat").running
+
+
+def test_each_line_is_kept_once_and_in_order_up_to_the_exit(world, core_name):
+    opened = {
+        name: open_script(world, f"seq -f '{name} %g' 500; kill -9 $$", core=core_name).id
+        for name in ("left", "right")
+    }
+    for name, terminal in opened.items():
+        assert until_ended(world, terminal).state == "signal 9"
+        for size in [(30, 5), (100, 50), (80, 24)]:
+            world.call(commands.ResizeTerminal(terminal, *size))
+        pages = [world.call(commands.ReadScreen(terminal, top)) for top in range(0, 520, 24)]
+        rows = {page.top + y: text_of(row) for page in pages for y, row in page.changed.items()}
+        assert [row for row in rows.values() if row] == [f"{name} {n}" for n in range(1, 501)]
+
+
+def test_a_resize_reaches_the_program(world):
+    terminal = open_script(world, "trap 'stty size' WINCH; echo ready; while :; do read x; done")
+    until_shown(world, terminal.id, "ready")
+    world.call(commands.ResizeTerminal(terminal.id, 33, 11))
+    until_shown(world, terminal.id, "11 33")
+
+
+def test_a_query_is_answered_with_nobody_watching(world, core_name):
+    script = r"stty raw -echo; printf '\033[2;3H\033[6n'; head -c 6 > reply"
+    until_ended(world, open_script(world, script, core=core_name).id)
+    assert (world.project / "reply").read_bytes() == b"\x1b[2;3R"
+
+
+def test_only_changed_rows_are_sent(world, core_name):
+    terminal = open_script(world, "echo first; exec cat", core=core_name).id
+    until_shown(world, terminal, "first")
+    with closing(world.client.stream(commands.WatchScreen(terminal))) as frames:
+        assert len(next(frames).changed) == 40
+        world.call(commands.SendBytes(terminal, b"x"))
+        frame = next(frames)
+        assert (list(frame.changed), frame.cursor.x) == ([1], 1)
+        world.call(commands.CloseTerminal(terminal))
+        assert list(frames) == []
+
+
+def test_a_paste_waits_for_a_program_that_is_not_reading_yet(world):
+    text = "a line\r\r" * 100_000
+    script = f"stty raw -echo; mkfifo go; echo ready; cat go; head -c {len(text)} | sha256sum"
+    terminal = open_script(world, script).id
+    until_shown(world, terminal, "ready")
+    world.call(commands.SendPaste(terminal, text))
+    with pytest.raises(Refused, match="Nothing was sent"):
+        world.call(commands.SendBytes(terminal, bytes(MAX_INPUT_BYTES)))
+    (world.project / "go").write_text("")
+    assert hashlib.sha256(text.encode()).hexdigest() in until_shown(world, terminal, " -")
+
+
+def test_a_task_runs_beside_a_flood_that_a_stalled_client_is_watching(world, core_name):
+    flood = open_script(world, "exec yes flooding", core=core_name)
+    with closing(world.client.stream(commands.WatchScreen(flood.id))) as frames:
+        next(frames)
+        assert world.run("$ echo new > new.txt").status == "succeeded"
+    world.call(commands.SendBytes(flood.id, b"\x03"))
+    assert until_ended(world, flood.id).state == "signal 2"
+
+
+def test_closing_ends_a_program_that_ignores_signals_and_its_offspring(world):
+    terminal = open_script(world, "trap '' HUP TERM; sleep 600 & echo $! ready; wait")
+    child = int(until_shown(world, terminal.id, "ready").split()[0])
+    assert world.call(commands.CloseTerminal(terminal.id)).state == "signal 9"
+    assert gone(terminal.pid) and gone(child)
+
+
+def test_stopping_the_daemon_ends_its_terminals_and_leaves_nothing_on_disk(world):
+    terminal = open_script(world, "exec cat")
+    world.call(commands.SendBytes(terminal.id, b"hunter2\r"))
+    until_shown(world, terminal.id, "hunter2\nhunter2")
+    world.client.shut_down()
+    assert gone(terminal.pid)
+    files = [path for path in Path(world.home.root).rglob("*") if path.is_file()]
+    assert files and not any(b"hunter2" in path.read_bytes() for path in files)
