@@ -79,6 +79,11 @@ def _why_no_terminal(deck: "Deck") -> str | None:
     return _live(deck) or (None if deck.terminals.count else "no terminal is open; t opens one")
 
 
+def _why_no_typing(deck: "Deck") -> str | None:
+    ended = None if deck.terminals.current_running else "the terminal's program has ended"
+    return _why_no_terminal(deck) or ended
+
+
 def _why_no_tabs(deck: "Deck") -> str | None:
     if deck.pane is deck.terminals:
         return None if deck.terminals.count > 1 else "there is no other terminal"
@@ -111,9 +116,6 @@ def _pane(number: int, name: str) -> Action:
 # The footer offers them in this order. Laid out by hand, to read as a table.
 # fmt: off
 ACTIONS = (
-    Action("restart", ("S",), "start daemon", "Start the daemon when it has gone",
-           lambda d: d.verbs.start_daemon(),
-           lambda d: None if d.mirror.lost else "the daemon is running", footer="everywhere"),
     Action("allow", ("a",), _allow_label, "Allow the request, or answer the question",
            lambda d: d.verbs.allow(), lambda d: _live(d) or d.approvals.why_not_allow(),
            ("approvals",), ("approvals",)),
@@ -125,7 +127,7 @@ ACTIONS = (
            lambda d: d.verbs.open_inbox(), _why_no_inbox,
            ("queue", "run", "terminals", "ledger"), ("queue", "run", "terminals", "ledger")),
     Action("type", ("enter",), "type", "Type in the terminal, until ctrl+]",
-           lambda d: d.terminals.start_typing(), _why_no_terminal, ("terminals",), ("terminals",)),
+           lambda d: d.terminals.start_typing(), _why_no_typing, ("terminals",), ("terminals",)),
     Action("close", ("x",), "close", "Close the terminal",
            lambda d: d.verbs.close_terminal(), _why_no_terminal, ("terminals",), ("terminals",),
            danger=True),
@@ -150,6 +152,9 @@ ACTIONS = (
            lambda d: d.step_tab(-1), _why_no_tabs),
     Action("back", ("esc",), "back", "Back out of a zoom, a pane or a filter",
            lambda d: d.back(), _why_no_way_back, footer="everywhere"),
+    Action("restart", ("S",), "start daemon", "Start the daemon when it has gone",
+           lambda d: d.verbs.start_daemon(),
+           lambda d: None if d.mirror.lost else "the daemon is running", footer="everywhere"),
     Action("open", ("enter",), "open", "Open the task, or what it waits for",
            lambda d: d.verbs.open_task(), _selected, ("queue",), ("queue",)),
     Action("log", ("o",), "log", "Read the task's log",

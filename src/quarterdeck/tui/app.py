@@ -49,6 +49,12 @@ class QuarterdeckApp(App[Literal["demo"]], inherit_bindings=False):
             await super().on_event(event)
             await self._catch_up()
 
+    def _fatal_error(self) -> None:
+        """Textual's own traceback prints local variables, which can hold the user's keys."""
+        from rich.traceback import Traceback
+
+        self.panic(Traceback(width=None))
+
     async def _dialog_takes(self, event: events.Key | events.Paste) -> bool:
         if isinstance(event, events.Paste):
             event.text = plain(event.text.replace("\r\n", "\n").replace("\r", "\n"))

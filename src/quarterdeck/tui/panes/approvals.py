@@ -70,7 +70,7 @@ class ApprovalsPane(Pager, can_focus=True):
         if not self.selected:
             return title + text("  none", f"not bold {MUTED}"), text("")
         if not self.has_class("current"):
-            return title + text(f"  ! {len(waiting)} waiting"), hint("4", "to answer")
+            return title + text(f"  ! {len(waiting)} waiting"), hint("a", "to answer")
         place = f"  {waiting.index(self.selected) + 1} of {len(waiting)}"
         return title + text(place), text("just appeared" if self._settling else self.position)
 
@@ -82,9 +82,11 @@ class ApprovalsPane(Pager, can_focus=True):
         if self.has_class("current"):
             return super().draw()
         rows: list[Content] = []
-        for approval in self._waiting[: self.size.height]:
-            rows += [_headline(approval), text("  " + one_line(approval.summary, 200))]
-        return rows[: self.size.height]
+        waiting, (width, height) = self._waiting, self.size
+        for approval in waiting[:height]:
+            summary = Line(text(one_line(approval.summary, 200)), text("  "), len(waiting) == 1)
+            rows += [_headline(approval), *summary.rows(width)]
+        return rows[:height]
 
     @property
     def _waiting(self) -> list[Approval]:
@@ -135,7 +137,7 @@ def request_lines(approval: Approval) -> list[Line]:
     if detail.startswith(summary):
         return list(paragraphs(detail, "" if "\n" in detail else "bold"))
     lines = list(paragraphs(summary, "bold"))
-    return [*lines, Line(), *paragraphs(detail)] if detail else lines
+    return lines if detail in summary else [*lines, Line(), *paragraphs(detail)]
 
 
 def _headline(approval: Approval) -> Content:

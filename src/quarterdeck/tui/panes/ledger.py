@@ -11,7 +11,12 @@ from quarterdeck.tui.look import ACTIVE, MUTED, WARN, spread, text
 from quarterdeck.tui.mirror import Mirror
 
 BARS = "▂▃▄▅▆▇█"
-_PAYERS = {"api": "API key", "unknown": "unknown payer", "scripted": "scripted (made up)"}
+_PAYERS = {
+    "api": "on an API key",
+    "subscription": "on a subscription",
+    "unknown": "payer unknown",
+    "scripted": "made up",
+}
 
 
 class LedgerPane(Pager, can_focus=True):
@@ -54,22 +59,20 @@ def _lines(cost: CostSummary, width: int) -> list[Line]:
         amount = text(str(spend), WARN if spend.unpriced else "")
         return Line(spread(text(label), amount, width), wraps=False)
 
-    def heading(words: str) -> Line:
+    def note(words: str) -> Line:
         return Line(text(words, MUTED))
 
     if cost.total == Spend():
-        return [heading("Nothing spent yet.")]
+        return [note("Nothing spent yet.")]
     days = cost.days[-max(width - 8, 1) :]
     lines = [
         Line(spread(text(f"{len(days)} days", MUTED), sparkline(days), width), wraps=False),
         row("today", cost.today),
         row("this month", cost.month),
-        heading("All time, by agent"),
-        *(row(f"  {agent}", spend) for agent, spend in sorted(cost.by_agent.items())),
-        heading("All time, by payer"),
-        *(row(f"  {_PAYERS.get(name, name)}", s) for name, s in sorted(cost.by_payer.items())),
-        row("total", cost.total),
-        heading(f"{cost.total.tokens.total:,} tokens"),
+        row("all time", cost.total),
+        *(row(f"  by {agent}", spend) for agent, spend in sorted(cost.by_agent.items())),
+        *(row(f"  {_PAYERS[payer]}", spend) for payer, spend in sorted(cost.by_payer.items())),
+        note(f"{cost.total.tokens.total:,} tokens"),
     ]
     if cost.total.unpriced:
         unknown = count(cost.total.unpriced, "charge")

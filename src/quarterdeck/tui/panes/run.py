@@ -23,6 +23,7 @@ from quarterdeck.tui.panes.tabs.welcome import welcome_lines
 from quarterdeck.tui.work import in_background
 
 MAX_PACKAGE_COLUMN = 10
+BORDER_CELLS = 41  # the top border's corners, the pane's name and the tabs
 
 
 class Tab(Enum):
@@ -82,15 +83,18 @@ class RunPane(Pager, can_focus=True):
         name = text(f"  {task.id} {task.title}", "not bold $foreground")
         if not self.size.height:
             return title + name, text("")
+        if not self._title_fits(task):
+            name = text(f"  task {task.id}", "not bold $foreground")
         tabs = text(" ").join(
             text(f"[{tab.value}]", "bold $foreground")
             if tab is self.tab
             else text(tab.value, f"not bold {MUTED}")
             for tab in Tab
         )
-        room = self.outer_size.width - title.cell_length - tabs.cell_length - 8
-        name = name.truncate(room, ellipsis=True) if room > 6 else text("")
         return title + name + "  " + tabs, text(self.position)
+
+    def _title_fits(self, task: Task) -> bool:
+        return text(f"{task.id} {task.title}").cell_length + BORDER_CELLS <= self.outer_size.width
 
     def _fill(self, task: Task, fetch: bool = False) -> None:
         if self.tab is Tab.PACKAGES:
@@ -105,7 +109,8 @@ class RunPane(Pager, can_focus=True):
     def _overview(self, task: Task) -> list[Line]:
         """The latest activity takes whatever room the packages and the facts leave."""
         width, height = self.size
-        lines = package_lines(task, self._mirror.now(), width)
+        lines = [] if self._title_fits(task) else [Line(text(task.title, "bold"))]
+        lines += package_lines(task, self._mirror.now(), width)
         lines += [Line(), *fact_lines(task, self._place.project)]
         room = height - 1 - sum(len(line.rows(width)) for line in lines)
         rows = [row for line in self._log.latest(room) for row in line.rows(width)]

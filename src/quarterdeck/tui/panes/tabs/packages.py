@@ -23,17 +23,22 @@ def package_lines(task: Task, now: float, width: int) -> list[Line]:
     tree = list(_tree(task))
     rows = [_cells(task, package, branch, now) for branch, package in tree]
     widths = [max(cell.cell_length for cell in column) for column in zip(*rows, strict=True)]
+
+    def fits(gap: int) -> bool:
+        return sum(each + gap for each in widths if each) - gap <= width
+
     # The time goes first when the pane is narrow, then the round.
     for column in (4, 3):
-        if sum(each + 2 for each in widths if each) - 2 > width:
+        if not fits(1):
             widths[column] = 0
+    gap = text("  " if fits(2) else " ")
     lines = []
     for (_, package), cells in zip(tree, rows, strict=True):
         padded = [cell.truncate(w, pad=True) for cell, w in zip(cells, widths, strict=True) if w]
         waits = [p for p in package.after if task.package(p).status is not Status.SUCCEEDED]
         if waits and package.status is Status.QUEUED:
             padded[2:] = [text(f"waits for {', '.join(waits)}", MUTED)]
-        lines.append(Line(text("  ").join(padded), wraps=False))
+        lines.append(Line(gap.join(padded), wraps=False))
     return lines
 
 

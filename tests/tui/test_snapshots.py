@@ -1,0 +1,73 @@
+"""How each screen looks. `pytest tests/tui/test_snapshots.py --snapshot-update` redraws them."""
+
+import pytest
+from msgspec.structs import replace
+
+from quarterdeck.model.errors import Unreachable
+from quarterdeck.model.money import CostSummary
+from tests.tui.scene import AGENTS, PERMISSION, PLACE, QUESTION, Scene
+from tests.tui.user import User, WatchedApp
+
+EMPTY = {"tasks": (), "approvals": (), "cost": CostSummary()}
+TEXT = "Show the order total in the customer's own currency"
+
+# The scene, then steps: a list is keys to press, a string is text to wait for.
+SCREENS = {
+    "first": (EMPTY, "Say what you want"),
+    "no_agent": (EMPTY | {"agents": [replace(a, path=None) for a in AGENTS]}, "No coding agent"),
+    "packages": ({},),
+    "succeeded": ({}, ["j", "j", "j"], "l land"),
+    "log": ({}, ["o"], "Stream it"),
+    "diff": ({}, ["d"], "csv.writer(out)"),
+    "checks": ({}, ["v"], "IndexError"),
+    "terminals": ({}, ["3"], "git log"),
+    "permission": ({}, ["4"], "a allow"),
+    "question": ({"approvals": (PERMISSION, QUESTION)}, ["4", "]"], "a answer", ["a"], "choose"),
+    "ledger": ({}, ["5"], "of unknown cost"),
+    "zoom": ({}, ["+"], "esc back"),
+    "filter": ({}, ["/", *"succ"], "/succ"),
+    "plan": ({}, ["n", *TEXT, "enter"], "queue it"),
+    "options": ({}, ["n", *TEXT, "tab", *"make lint"], "make lint"),
+    "cancel": ({}, ["x"], "Cancel task 41?"),
+    "help": ({}, ["?"], "Keys in"),
+    "palette": ({}, [":", *"ca"], "ca▏"),
+}
+
+
+def playing(steps):
+    async def play(pilot):
+        user = User(pilot.app, pilot)
+        for step in steps:
+            await user.sees(step) if isinstance(step, str) else user.press(*step)
+
+    return play
+
+
+@pytest.mark.parametrize("size", [(80, 24), (120, 36)], ids=["80x24", "120x36"])
+@pytest.mark.parametrize("name", SCREENS)
+def test_screen(snap_compare, name, size):
+    given, *steps = SCREENS[name]
+    shell = "git log" if size[1] > 24 else "bash"
+    loaded = [] if "tasks" in given else ["Edit src/export.py", shell]
+    app = WatchedApp(Scene(**given).mirror, PLACE)
+    assert snap_compare(app, terminal_size=size, run_before=playing(loaded + steps))
+
+
+def test_demo(snap_compare):
+    app = WatchedApp(Scene().mirror, PLACE._replace(demo=True))
+    assert snap_compare(app, run_before=playing(["Edit src/export.py", "end demo"]))
+
+
+def test_stale(snap_compare):
+    scene = Scene()
+
+    async def lose_daemon(pilot):
+        await playing(["Edit src/export.py"])(pilot)
+        scene.fail(Unreachable("connection_lost", "The connection to the daemon was lost."))
+        await playing(["stale"])(pilot)
+
+    assert snap_compare(WatchedApp(scene.mirror, PLACE), run_before=lose_daemon)
+
+
+def test_too_small(snap_compare):
+    assert snap_compare(WatchedApp(Scene().mirror, PLACE), terminal_size=(40, 10))
