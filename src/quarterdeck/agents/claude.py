@@ -19,6 +19,8 @@ _FLAGS = (
     *("--input-format", "stream-json", "--output-format", "stream-json"),
     *("--permission-prompt-tool", "stdio", "--permission-mode", "manual"),
 )
+# It would read these unasked, as it does any file in its folder.
+_ALWAYS_ASK = [*(f"Read(//**/{name})" for name in SECRET_FILES), "Bash(* .env*)", "Bash(*/.env*)"]
 _COMMAND_OR_MENTION = re.compile(r"\A\s*/|(?<!\w)@")
 
 
@@ -38,7 +40,7 @@ class ClaudeAdapter(Peer):
         turn, route = self.turn, self.turn.route
         settings: Message = {
             "permissions": {
-                "ask": [f"Read(//**/{name})" for name in SECRET_FILES],
+                "ask": _ALWAYS_ASK,
                 "deny": ["EnterWorktree"],  # work done in another one would never be committed
             }
         }

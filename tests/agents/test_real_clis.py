@@ -1,0 +1,200 @@
+"""Each adapter against its real CLI."""
+
+import asyncio
+import json
+
+import pytest
+
+from quarterdeck.agents.peer import NO_ANSWER
+from quarterdeck.model.status import Reason
+from tests.agents.driver import Recorder, talk
+
+only_claude = pytest.mark.parametrize("agent", ["claude"], indirect=True)
+only_codex = pytest.mark.parametrize("agent", ["codex"], indirect=True)
+
+
+def add_codex_setting(agent, line):
+    settings = agent.state / "config.toml"
+    settings.write_text(f"{line}\n{settings.read_text()}")
+
+
+@pytest.mark.parametrize("sandboxed", [True, False])
+async def test_only_what_is_allowed_happens(agent, sandboxed):
+    project, host = agent.world.project, Recorder(allow=[True, False, False, True])
+    script = "@@write a.txt yes @@write b.txt no @@run touch c.txt @@run echo out | tee d.txt"
+    end = await talk(agent, f"{script} @@say all done", host, sandboxed=sandboxed)
+
+    assert (end.failure, end.answer, host.said) == (None, "all done", "all done")
+    assert sorted(path.name for path in project.glob("*.txt")) == ["a.txt", "d.txt"]
+    write, _, command, _ = host.permissions
+    assert (write.kind, write.paths) == ("edit", (str(project / "a.txt"),))
+    assert "yes" in write.detail
+    assert (command.kind, command.detail) == ("command", "touch c.txt")
+    assert host.calls[0].endswith(" a.txt") and "$ touch c.txt" in host.calls
+    assert host.outputs[-1].strip() == "out"
+    assert (host.tokens, host.unbooked) == (agent.api.served, ())
+
+
+async def test_a_resumed_turn_remembers_and_counts_only_its_own_tokens(agent):
+    first, second = Recorder(), Recorder()
+    await talk(agent, "@@say remember the walrus", first)
+    end = await talk(agent, "@@say again", second, session=first.session_id)
+
+    assert (end.answer, second.session_id) == ("again", first.session_id)
+    assert "walrus" in agent.api.heard
+    assert [first.tokens, second.tokens] == agent.api.replies
+
+
+async def test_model_and_effort_are_passed_on_and_reported(agent):
+    model, host = {"claude": "claude-sonnet-5-6", "codex": "gpt-6.3-astra"}[agent.name], Recorder()
+    await talk(agent, "@@say hello", host, model=model, effort="low")
+
+    request = agent.api.requests[-1]
+    assert request["model"] == model
+    assert (request.get("reasoning") or request["output_config"])["effort"] == "low"
+    [usage] = host.booked
+    reported = {"claude": (model, "api", True), "codex": (model, "unknown", False)}
+    assert (usage.model, usage.payer, usage.nano is not None) == reported[agent.name]
+
+
+async def test_several_questions_at_once(agent):
+    host = Recorder(answers=["teal", None])
+    end = await talk(agent, "@@ask Which colour? | Which size?", host)
+
+    assert end.failure is None
+    assert host.questions == [("Which colour?", ("Yes", "No")), ("Which size?", ("Yes", "No"))]
+    assert "teal" in agent.api.heard
+
+
+async def test_a_declined_question_lets_the_agent_go_on(agent):
+    end = await talk(agent, "@@ask Shall I?", Recorder(answers=[None]))
+    assert end.failure is None and NO_ANSWER in agent.api.heard
+
+
+@only_codex
+async def test_a_question_that_codex_waits_for(agent):
+    add_codex_setting(agent, "features.default_mode_request_user_input = true")
+    options = [{"label": label, "description": label} for label in ("Red", "Blue")]
+    questions = [{"id": "q", "header": "Colour", "question": "Which?", "options": options}]
+    host = Recorder(answers=["teal"])
+    end = await talk(
+        agent, f"@@tool request_user_input {json.dumps({'questions': questions})}", host
+    )
+    assert host.questions == [("Which?", ("Red", "Blue"))] and "teal" in end.answer
+
+
+async def test_cancelling_withdraws_the_request_and_keeps_the_usage(agent):
+    host = Recorder(allow=[True])
+    turn = asyncio.create_task(talk(agent, "@@write a.txt yes @@run touch b.txt", host))
+    await host.waiting.wait()
+    turn.cancel()
+    with pytest.raises(asyncio.CancelledError):
+        await turn
+
+    assert host.withdrawn.is_set() and not (agent.world.project / "b.txt").exists()
+    assert host.tokens == agent.api.served
+    end = await talk(agent, "@@say back", Recorder(), session=host.session_id)
+    assert end.answer == "back"
+
+
+async def test_the_tokens_of_sub_agents_count(agent):
+    brief = "\\u0040\\u0040say from below"  # spelt so that the parent does not take it as its own
+    spawn = {
+        "claude": f'Agent {{"description": "Look", "prompt": "{brief}"}}',
+        "codex": f'collaboration.spawn_agent {{"task_name": "look", "message": "{brief}"}}',
+    }
+    host = Recorder()
+    end = await talk(agent, f"@@tool {spawn[agent.name]} @@say from above", host)
+
+    assert end.failure is None and "from below" not in host.said
+    assert len(agent.api.replies) >= 3
+    assert (host.tokens, host.unbooked) == (agent.api.served, ())
+
+
+@pytest.mark.parametrize("prompt", ["/clear the cache", "see @private.txt"])
+async def test_a_prompt_is_only_text(agent, prompt):
+    agent.world.commit({"private.txt": "walrus", "CLAUDE.md": "narwhal", "AGENTS.md": "narwhal"})
+    end = await talk(agent, prompt, Recorder())
+    assert end.answer == "done"
+    assert prompt in agent.api.heard and "walrus" not in agent.api.heard
+    assert "narwhal" in agent.api.heard
+
+
+async def test_reading_a_secret_file_asks(agent):
+    secrets = agent.world.project / ".env"
+    secrets.write_text("KEY=walrus\n")
+    script = "@@run cat .env"
+    if agent.name == "claude":
+        script += f" @@tool Read {json.dumps({'file_path': str(secrets)})}"
+    await talk(agent, script, Recorder(allow=[False, False]))
+    assert len(agent.api.requests) > 1 and "walrus" not in agent.api.heard
+
+
+async def test_a_project_in_a_subfolder_gets_both_instruction_files(agent):
+    name = {"claude": "CLAUDE.md", "codex": "AGENTS.md"}[agent.name]
+    agent.world.commit({name: "walrus", f"web/{name}": "narwhal"})
+    await talk(agent, "hello", Recorder(), cwd=str(agent.world.project / "web"))
+    assert (agent.api.heard.count("walrus"), agent.api.heard.count("narwhal")) == (1, 1)
+
+
+@only_codex
+@pytest.mark.parametrize("sandboxed", [True, False])
+async def test_codex_is_not_made_to_trust_the_repository(agent, sandboxed):
+    before, host = (agent.state / "config.toml").read_text(), Recorder()
+    await talk(agent, "hello", host, sandboxed=sandboxed)
+    await talk(agent, "again", host, sandboxed=sandboxed, session=host.session_id)
+    assert (agent.state / "config.toml").read_text() == before
+
+
+@pytest.mark.parametrize(
+    ("script", "reason"),
+    [
+        ("@@status 404", Reason.MODEL_UNAVAILABLE),
+        ("@@status 400", Reason.AGENT_FAILED),
+        ("@@limit", Reason.USAGE_LIMIT),
+    ],
+)
+async def test_failures_of_the_api(agent, script, reason):
+    agent.world.env["CLAUDE_CODE_MAX_RETRIES"] = "0"
+    if agent.name == "codex":
+        with (agent.state / "config.toml").open("a") as settings:
+            settings.write("request_max_retries = 0\nstream_max_retries = 0\n")
+    host = Recorder(allow=[True])
+    end = await talk(agent, f"@@write a.txt yes {script}", host)
+    assert end.failure is reason, end.message
+    assert host.tokens == agent.api.served
+
+
+@only_claude
+async def test_a_subscription_pays_and_says_when_its_limit_resets(agent):
+    agent.world.env["CLAUDE_CODE_OAUTH_TOKEN"] = agent.world.env.pop("ANTHROPIC_API_KEY")
+    host = Recorder(allow=[True])
+    end = await talk(agent, "@@write a.txt yes @@limit", host)
+    assert end.failure is Reason.USAGE_LIMIT and "resets" in end.message
+    assert [usage.payer for usage in host.booked] == ["subscription"]
+
+
+@pytest.mark.parametrize("own_provider", [True, False])
+async def test_logged_out(agent, own_provider):
+    del agent.world.env[{"claude": "ANTHROPIC_API_KEY", "codex": "SCRIPTED_API_KEY"}[agent.name]]
+    if not own_provider:
+        (agent.state / "config.toml").unlink(missing_ok=True)
+        agent.world.env.pop("ANTHROPIC_BASE_URL", None)
+    end = await talk(agent, "hello", Recorder())
+    assert end.failure is Reason.LOGIN_REQUIRED and " login`" in end.message
+
+
+async def test_a_lost_conversation_is_not_replaced_by_a_new_one(agent):
+    end = await talk(agent, "hello", Recorder(), session="01a2d741-ad76-7700-9dc5-e24bf443d73d")
+    assert end.failure is Reason.SESSION_LOST and not agent.api.requests
+
+
+@only_codex
+async def test_a_conversation_that_is_open_elsewhere(agent):
+    host = Recorder()
+    first = asyncio.create_task(talk(agent, "@@run touch a.txt", host))
+    await host.waiting.wait()
+    end = await talk(agent, "hello", Recorder(), session=host.session_id)
+    first.cancel()
+    await asyncio.wait([first])
+    assert end.failure is Reason.INSTANCE_BUSY
