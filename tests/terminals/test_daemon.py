@@ -23,7 +23,7 @@ def gone(pid):
 
 
 def test_a_shell_from_the_command_line(world):
-    opened = world.qd_json("term", "open", "--size", "50x8", "--", "sh")
+    opened = world.qd_json("term", "open", "--size", "50x8", "sh")
     assert world.qd("term", "send", opened["id"], "--enter", "stty size; pwd -P").returncode == 0
     until_shown(world, opened["id"], "shop")
     lines = world.qd("term", "read", opened["id"]).stdout.splitlines()

@@ -7,9 +7,9 @@ import sys
 
 import click
 
-from quarterdeck.cli.common import client, command, emit
+from quarterdeck.cli.common import ID, absolute, client, command, emit, table
 from quarterdeck.model.errors import Refused
-from quarterdeck.model.terminal import CoreName, TerminalInfo, text_of
+from quarterdeck.model.terminal import MAX_INPUT_BYTES, CoreName, TerminalInfo, text_of
 from quarterdeck.model.text import one_line, plain
 from quarterdeck.protocol import terminal_commands as commands
 
@@ -34,7 +34,7 @@ def open_terminal(
     if not (found := re.fullmatch(r"(\d{1,9})x(\d{1,9})", size)):
         raise Refused("bad_size", f"--size takes columns and rows, such as 120x40, not {size!r}.")
     columns, rows = map(int, found.groups())
-    opened = client().call(commands.OpenTerminal(os.path.abspath(cwd), argv, columns, rows, core))
+    opened = client().call(commands.OpenTerminal(absolute(cwd), argv, columns, rows, core))
     emit(as_json, opened, str(opened.id))
 
 
@@ -42,23 +42,23 @@ def open_terminal(
 def list_terminals(as_json: bool) -> None:
     """List the terminals, running or ended."""
     terminals = client().call(commands.ListTerminals())
-    emit(as_json, terminals, "\n".join(map(_line, terminals)) or "No terminals.")
+    emit(as_json, terminals, table(map(_cells, terminals)) or "No terminals.")
 
 
 @command
 @click.option("--enter", is_flag=True, help="Press Enter after the text.")
-@click.argument("terminal", metavar="ID", type=int)
+@click.argument("terminal", metavar="ID", type=ID)
 @click.argument("text")
 def send(terminal: int, text: str, enter: bool, as_json: bool) -> None:
     """Type TEXT into a terminal, byte for byte. - reads it from stdin."""
-    data = sys.stdin.buffer.read() if text == "-" else os.fsencode(text)
+    data = sys.stdin.buffer.read(MAX_INPUT_BYTES + 1) if text == "-" else os.fsencode(text)
     data += b"\r" if enter else b""
     client().call(commands.SendBytes(terminal, data))
     emit(as_json, {"id": terminal, "sent": len(data)}, f"Sent to terminal {terminal}.")
 
 
 @command
-@click.argument("terminal", metavar="ID", type=int)
+@click.argument("terminal", metavar="ID", type=ID)
 def read(terminal: int, as_json: bool) -> None:
     """Print a terminal's visible rows as plain text."""
     frame = client().call(commands.ReadScreen(terminal))
@@ -68,16 +68,16 @@ def read(terminal: int, as_json: bool) -> None:
 
 
 @command
-@click.argument("terminal", metavar="ID", type=int)
+@click.argument("terminal", metavar="ID", type=ID)
 def close(terminal: int, as_json: bool) -> None:
     """End a terminal's program, with all that it started, and forget its screen."""
     emit(as_json, client().call(commands.CloseTerminal(terminal)), f"Closed terminal {terminal}.")
 
 
-def _line(terminal: TerminalInfo) -> str:
+def _cells(terminal: TerminalInfo) -> tuple[str, ...]:
     size = f"{terminal.columns}x{terminal.rows}"
     what = f"{one_line(shlex.join(terminal.argv), 60)}  in {one_line(terminal.cwd)}"
-    return f"{terminal.id:>3}  {terminal.state:<9}  {size:<8}  {what}"
+    return str(terminal.id), terminal.state, size, what
 
 
 term.add_command(open_terminal, "open")
