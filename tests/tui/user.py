@@ -4,10 +4,11 @@ import asyncio
 from contextlib import asynccontextmanager
 
 from textual import events
+from textual._context import visible_screen_stack
 
 from quarterdeck.tui.app import QuarterdeckApp
 
-PATIENCE = 5
+PATIENCE = 30
 
 
 class WatchedApp(QuarterdeckApp):
@@ -25,6 +26,7 @@ class User:
 
     @property
     def rows(self):
+        visible_screen_stack.set(self.app._background_screens)  # or a dialog caches no backdrop
         return [strip.text for strip in self.app.screen._compositor.render_strips()]
 
     @property

@@ -26,7 +26,9 @@ class QuarterdeckApp(App[Literal["demo"]], inherit_bindings=False):
     def __init__(self, mirror: Mirror, place: Place, driver: type[Driver] | None = None) -> None:
         super().__init__(driver, css_path=[stylesheet("deck"), stylesheet("terminal")])
         self.register_theme(THEME)
-        self.theme = THEME.name
+        # Assigning `theme` would parse every stylesheet a second time before the first frame.
+        self.set_reactive(App.theme, THEME.name)
+        self.stylesheet.set_variables(self.get_css_variables())
         self.animation_level = "none"
         self._mirror, self._place = mirror, place
 
