@@ -32,7 +32,6 @@ class ClaudeAdapter(Peer):
         self._meter = ClaudeMeter("scripted" if turn.route.scripted else "unknown")
         self._session = ""  # until the host is told of it
         self._streaming: dict[str, str] = {}  # the reply in flight, by the sub-agent's tool call
-        self._spoken: set[str] = set()  # replies whose text came in pieces
         self._error = ""  # the kind of the last API error
         self._result: TurnEnd | None = None
 
@@ -148,23 +147,19 @@ class ClaudeAdapter(Peer):
                 self._meter.reply_seen(reply, "", event["usage"])
                 self.host.usage_so_far(self._meter.so_far())
             case "content_block_delta" if not parent and (text := event["delta"]["text"].text):
-                self._speak(reply, text)
+                self.speak(reply, text)
 
     def _replied(self, message: Fields) -> None:
         reply = message["message"]
         self._reply_seen(reply)
         self._error = message["error"].text
-        silent = self._error or message["parent_tool_use_id"] or reply["id"].text in self._spoken
+        silent = self._error or message["parent_tool_use_id"] or reply["id"].text in self.spoken
         for block in reply["content"]:
             if block["type"].text == "tool_use":
                 name, arguments = block["name"].text, block["input"]
-                self.host.tool_call(claude_tools.summary(name, arguments, self.turn.workspace))
+                self.announce(claude_tools.summary(name, arguments, self.turn.workspace))
             elif block["text"].text and not silent:
-                self._speak(reply["id"].text, block["text"].text)
-
-    def _speak(self, reply: str, text: str) -> None:
-        self._spoken.add(reply)
-        self.host.text(text)
+                self.speak(reply["id"].text, block["text"].text)
 
     def _reply_seen(self, reply: Fields) -> None:
         if self._session:

@@ -43,7 +43,6 @@ class CodexAdapter(Peer):
         self._turns: set[str] = set()  # all that began in this process
         self._active: dict[str, str] = {}  # the running turn, by thread
         self._changes: dict[str, Fields] = {}  # of the edits under way, by item
-        self._spoken: set[str] = set()  # messages whose text came in pieces
         self._answer = ""
         self._open_questions = 0
         self._rejections = 0
@@ -158,8 +157,7 @@ class CodexAdapter(Peer):
                 self._meter.total_seen(thread, model, params["tokenUsage"], replayed)
                 self.host.usage_so_far(self._meter.so_far())
             case "item/agentMessage/delta" if thread == self._thread:
-                self._spoken.add(params["itemId"].text)
-                self.host.text(params["delta"].text)
+                self.speak(params["itemId"].text, params["delta"].text)
             case "item/started":
                 self._item_started(params["item"])
             case "item/completed":
@@ -172,17 +170,17 @@ class CodexAdapter(Peer):
     def _item_started(self, item: Fields) -> None:
         match item["type"].text:
             case "commandExecution":
-                self.host.tool_call(f"$ {codex_requests.script_of(item['command'])}")
+                self.announce(f"$ {codex_requests.script_of(item['command'])}")
             case "fileChange":
                 self._changes[item["id"].text] = item["changes"]
                 for path in codex_requests.paths_of(item["changes"]):
-                    self.host.tool_call(f"Edit {shortened(path, self.turn.workspace)}")
+                    self.announce(f"Edit {shortened(path, self.turn.workspace)}")
             case "mcpToolCall":
-                self.host.tool_call(f"{item['server'].text} {item['tool'].text}")
+                self.announce(f"{item['server'].text} {item['tool'].text}")
             case "collabAgentToolCall":
-                self.host.tool_call(f"{item['tool'].text} {item['prompt'].text}".rstrip())
+                self.announce(f"{item['tool'].text} {item['prompt'].text}".rstrip())
             case "webSearch":
-                self.host.tool_call(f"Search {item['query'].text}".rstrip())
+                self.announce(f"Search {item['query'].text}".rstrip())
 
     def _item_completed(self, item: Fields, ours: bool) -> None:
         item_id = item["id"].text
@@ -197,8 +195,8 @@ class CodexAdapter(Peer):
                 self.spawn(f"questions {next(self._ids)}", partial(self._ask, item["questions"]))
             case "agentMessage":
                 self._answer = item["text"].text
-                if item_id not in self._spoken:
-                    self.host.text(self._answer)
+                if item_id not in self.spoken:
+                    self.speak(item_id, self._answer)
 
     def _turn_completed(self, thread: str, turn: Fields) -> None:
         self._active.pop(thread, None)

@@ -35,6 +35,8 @@ class Peer(Adapter):
         self._jobs: dict[object, asyncio.Task[None]] = {}
         self._stderr = bytearray()
         self._skipped = 0
+        self.spoken: set[str] = set()  # the messages whose text has been passed on
+        self._speaking: str | None = None  # the one that the log ends with
 
     @abstractmethod
     async def begin(self) -> None:
@@ -53,6 +55,16 @@ class Peer(Adapter):
     def send(self, message: Message) -> None:
         if not self._child.stdin.is_closing():
             self._child.stdin.write(json.dumps(message).encode() + b"\n")
+
+    def speak(self, message_id: str, text: str) -> None:
+        """The log joins text with no break, so one goes between two messages."""
+        self.host.text(text if self._speaking in (None, message_id) else f"\n{text}")
+        self.spoken.add(message_id)
+        self._speaking = message_id
+
+    def announce(self, tool_call: str) -> None:
+        self.host.tool_call(tool_call)
+        self._speaking = None
 
     def finish(self, end: TurnEnd) -> None:
         """The first call decides how the turn ended."""
