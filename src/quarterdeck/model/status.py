@@ -66,7 +66,7 @@ class Reason(StrEnum):
 class Halt(Exception):
     """Work cannot go on. Carries what the operator is told."""
 
-    def __init__(self, reason: Reason, message: str, status: Status = Status.FAILED) -> None:
+    def __init__(self, reason: Reason | None, message: str, status: Status = Status.FAILED) -> None:
         super().__init__(message)
         self.reason = reason
         self.message = message

@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from msgspec.structs import replace
+
 from quarterdeck.model.money import Spend, Usage
 from quarterdeck.model.record import Record
 from quarterdeck.model.status import Reason, Status
@@ -56,10 +58,13 @@ class Package(Record, frozen=True):
     attempts: int = 0
     rounds_left: int = 0
     workspace: str | None = None  # the worktree, while it exists
+    prepared: bool = False  # set-up has run in it
     start: str | None = None  # the commit that it began from
     commit: str | None = None  # its newest commit
     session: str | None = None  # the agent's conversation
     feedback: str = ""  # what the agent is to be told next
+    remarks: tuple[str, ...] = ()  # the operator's feedback so far
+    holds_all: bool = False  # the whole task's work was merged into it
     conflicts: tuple[str, ...] = ()  # files in which a merge left markers for the agent
     merge_in: str | None = None  # a commit that the workspace moves to before the next attempt
     awaits_checks: bool = False  # the agent's turn is committed and has no verdict yet
@@ -95,6 +100,8 @@ class Task(Record, frozen=True):
     checked: bool = False
     checks: tuple[CheckResult, ...] = ()
     changed_files: tuple[str, ...] = ()
+    land_into: str | None = None  # set while it is to land as soon as it passes
+    catch_ups_left: int = 0  # how often a merge that fails may still go back to the agent
     landing: Landing | None = None
     scripted: bool = False
     started_at: float | None = None
@@ -119,3 +126,7 @@ class Task(Record, frozen=True):
 
     def package(self, package_id: str) -> Package:
         return next(package for package in self.packages if package.id == package_id)
+
+    def with_package(self, changed: Package) -> "Task":
+        packages = tuple(changed if p.id == changed.id else p for p in self.packages)
+        return replace(self, packages=packages)

@@ -5,7 +5,7 @@ from typing import Any, Literal, TypeVar
 import msgspec
 from msgspec import Raw, Struct
 
-from quarterdeck.model.errors import QuarterdeckError, Refused
+from quarterdeck.model.errors import QuarterdeckError, Refused, Unreachable
 from quarterdeck.protocol.commands import Command, Role
 
 MAX_FRAME_BYTES = 64 * 1024 * 1024
@@ -39,7 +39,7 @@ class Reply(Struct, array_like=True):
 class Failure(Struct):
     code: str
     message: str
-    refused: bool
+    exit_code: int
 
 
 def frame(message: Hello | Ask | Reply) -> bytes:
@@ -64,7 +64,7 @@ def ask(command_id: str, command: Command[Any]) -> bytes:
 
 def failure(command_id: str, error: QuarterdeckError) -> Reply:
     message = error.message.encode(errors="replace").decode()
-    body = Failure(error.code, message, isinstance(error, Refused))
+    body = Failure(error.code, message, error.exit_code)
     return Reply(command_id, "error", Raw(encode(body)))
 
 
@@ -78,7 +78,8 @@ def result(reply: Reply, command: Command[R]) -> R:
 
 def error_in(reply: Reply) -> QuarterdeckError:
     found = msgspec.msgpack.decode(reply.body, type=Failure)
-    return (Refused if found.refused else QuarterdeckError)(found.code, found.message)
+    kinds = {kind.exit_code: kind for kind in (Refused, Unreachable)}
+    return kinds.get(found.exit_code, QuarterdeckError)(found.code, found.message)
 
 
 class Frames:

@@ -1,0 +1,61 @@
+"""Turning what the user wrote into checks."""
+
+import os
+import shlex
+from collections import Counter
+from collections.abc import Iterable
+
+from msgspec.structs import replace
+
+from quarterdeck.config.settings import CheckSettings, CommandLine
+from quarterdeck.model.errors import Refused
+from quarterdeck.model.plan import Check
+
+MAX_CHECKS = 100
+_SHELL_OPERATORS = {"&&", "||", "|", ";", "&", ">", ">>", "<", "2>", "2>&1"}
+
+
+def split_command(command: CommandLine) -> tuple[str, ...]:
+    """Words as a shell would split them. No shell runs, so its operators are refused."""
+    argv = command
+    if isinstance(argv, str):
+        try:
+            operators = _SHELL_OPERATORS.intersection(shlex.split(argv, posix=False))
+        except ValueError:
+            operators = set()
+        if operators:
+            raise Refused(
+                "bad_command",
+                f"`{command}` uses `{min(operators)}`, but commands run without a shell. "
+                f"Give separate commands, or write: sh -c {shlex.quote(argv)}",
+            )
+        try:
+            argv = tuple(shlex.split(argv))
+        except ValueError as error:
+            raise Refused("bad_command", f"Cannot read `{command}`: {error}.") from None
+    if not argv or not argv[0] or any("\0" in word for word in argv):
+        raise Refused("bad_command", f"The command {command!r} is empty or holds a NUL character.")
+    return argv
+
+
+def declare(written: Iterable[str | CheckSettings]) -> tuple[Check, ...]:
+    checks = []
+    for entry in written:
+        settings = CheckSettings(entry) if isinstance(entry, str) else entry
+        argv = split_command(settings.cmd)
+        name = settings.name or os.path.basename(argv[0])
+        checks.append(Check(name, argv, settings.timeout, settings.optional))
+    return distinct(checks)
+
+
+def distinct(checks: Iterable[Check]) -> tuple[Check, ...]:
+    """Each check once, and each under a name of its own."""
+    seen: Counter[str] = Counter()
+    named = []
+    for check in dict.fromkeys(checks):
+        seen[check.name] += 1
+        repeat = seen[check.name]
+        named.append(replace(check, name=f"{check.name} {repeat}") if repeat > 1 else check)
+    if len(named) > MAX_CHECKS:
+        raise Refused("too_many_checks", f"A task can have at most {MAX_CHECKS} checks.")
+    return tuple(named)

@@ -1,0 +1,88 @@
+"""qd cancel, retry, rework, continue, priority, land, pause, resume."""
+
+import click
+
+from quarterdeck.cli.common import ID, client, command, emit, text_argument
+from quarterdeck.cli.outcome import FAILED, exit_code, print_tasks
+from quarterdeck.model.status import Reason
+from quarterdeck.model.task import Task
+from quarterdeck.protocol import commands
+
+_task = click.argument("task", type=ID, metavar="ID")
+_text = click.argument("text")
+_wait = click.option("--wait", is_flag=True, help="Return when it ends or needs you.")
+
+
+@command("cancel")
+@_task
+def cancel(as_json: bool, task: int) -> int:
+    """Stop a task and every process that it started. Its work is kept."""
+    stopped = client().call(commands.Cancel(task))
+    print_tasks(as_json, [stopped])
+    return FAILED if stopped.reason is Reason.STOP_FAILED else 0
+
+
+@command("retry")
+@_task
+@_wait
+def retry(as_json: bool, task: int, wait: bool) -> int:
+    """Run what is unfinished, in the same worktree and conversation."""
+    return _set_going(commands.Retry(task), as_json, wait)
+
+
+@command("rework")
+@_task
+@_text
+@_wait
+def rework(as_json: bool, task: int, text: str, wait: bool) -> int:
+    """Send an ended task back to its agent with feedback."""
+    return _set_going(commands.Rework(task, text_argument(text)), as_json, wait)
+
+
+@command("continue")
+@_task
+@_text
+@_wait
+def answer(as_json: bool, task: int, text: str, wait: bool) -> int:
+    """Answer the question that a task's agent asked."""
+    return _set_going(commands.Continue(task, text_argument(text)), as_json, wait)
+
+
+@command("priority", context_settings={"ignore_unknown_options": True})  # so that -1 is a number
+@_task
+@click.argument("priority", type=int, metavar="N")
+def prioritise(as_json: bool, task: int, priority: int) -> None:
+    """Change a task's priority. Higher starts first."""
+    print_tasks(as_json, [client().call(commands.Prioritise(task, priority))])
+
+
+@command("land")
+@_task
+@click.option("--into", metavar="BRANCH", help="Another branch than the one it started from.")
+def land(as_json: bool, task: int, into: str | None) -> int:
+    """Put a task's checked result on its branch, as one commit."""
+    tasks = [client().call(commands.Land(task, into))]
+    print_tasks(as_json, tasks)
+    return exit_code(tasks, must_land=True)
+
+
+@command("pause")
+def pause(as_json: bool) -> None:
+    """Hold the queue. Running work goes on."""
+    client().call(commands.SetPaused(True))
+    emit(as_json, {"paused": True}, "The queue is paused. Running work goes on.")
+
+
+@command("resume")
+def resume(as_json: bool) -> None:
+    """Release the queue."""
+    client().call(commands.SetPaused(False))
+    emit(as_json, {"paused": False}, "The queue is running.")
+
+
+def _set_going(order: commands.Call[Task], as_json: bool, wait: bool) -> int:
+    tasks = [client().call(order)]
+    if wait:
+        tasks = client().call(commands.Wait((tasks[0].id,)))
+    print_tasks(as_json, tasks, in_full=wait)
+    return exit_code(tasks) if wait else 0

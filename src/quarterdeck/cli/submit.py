@@ -1,0 +1,86 @@
+"""qd plan, qd run."""
+
+import sys
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import click
+
+from quarterdeck.cli import render
+from quarterdeck.cli.common import ID, absolute, client, command, emit, tell, text_argument
+from quarterdeck.cli.outcome import exit_code, print_tasks
+from quarterdeck.model.errors import Refused
+from quarterdeck.model.plan import Plan, Request
+from quarterdeck.protocol import commands, public
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+_OPTIONS = (
+    click.argument("text"),
+    click.option("--project", default=".", metavar="DIR", help="The project.  [default: here]"),
+    click.option("--agent", metavar="ID", help="The agent that does the work."),
+    click.option("--model", metavar="NAME", help="A model other than the agent's own choice."),
+    click.option(
+        "--effort", type=click.Choice(["low", "medium", "high"]), help="How hard it thinks."
+    ),
+    click.option("--check", "checks", multiple=True, metavar="CMD", help="Add a check (no shell)."),
+    click.option("--rounds", type=int, metavar="N", help="Rework rounds after the first attempt."),
+    click.option("--timeout", type=float, metavar="SECONDS", help="Limit on working time."),
+    click.option("--priority", type=int, default=0, metavar="N", help="Higher starts first."),
+    click.option("--after", type=ID, multiple=True, help="Start from that task's work."),
+    click.option(
+        "--packages", "packages_file", metavar="FILE", help="A graph of packages, in TOML."
+    ),
+    click.option("--unattended", is_flag=True, help="Allow every command inside the sandbox."),
+    click.option("--land", is_flag=True, help="Land it as soon as it succeeds."),
+    click.option("--native", is_flag=True, help="Run with no sandbox."),
+    click.option("--wait", is_flag=True, help="With run: return when it ends or needs you."),
+    click.option("--yes", "-y", is_flag=True, help="With run: confirm the plan as shown."),
+)
+
+
+def _task_options(function: F) -> F:
+    for option in reversed(_OPTIONS):
+        function = option(function)
+    return function
+
+
+@command("plan")
+@_task_options
+def plan(as_json: bool, wait: bool, yes: bool, **options: Any) -> None:
+    """Show what running TEXT would do. `-` reads TEXT from standard input."""
+    made = _make_plan(**options)
+    emit(as_json, public.plan(made), render.plan(made))
+
+
+@command("run")
+@_task_options
+def run(as_json: bool, wait: bool, yes: bool, **options: Any) -> int:
+    """Show the plan for TEXT, confirm it and queue it. `-` reads TEXT from standard input."""
+    made = _make_plan(**options)
+    tell(render.plan(made) + "\n")
+    if not yes:
+        if not sys.stdin.isatty():
+            raise Refused(
+                "needs_confirmation", "There is no terminal to ask on: confirm with --yes."
+            )
+        if not click.confirm("Run it?", default=True, err=True):
+            raise Refused("not_confirmed", "Nothing was queued.")
+    task = client().call(commands.Submit(made))
+    if not wait:
+        print_tasks(as_json, [task])
+        return 0
+    tell(f"Task {task.id} is queued. Ctrl+C stops the waiting, not the task.")
+    tasks = client().call(commands.Wait((task.id,)))
+    print_tasks(as_json, tasks, in_full=True)
+    return exit_code(tasks, must_land=made.request.land)
+
+
+def _make_plan(text: str, project: str, packages_file: str | None, **options: Any) -> Plan:
+    request = Request(
+        text_argument(text),
+        absolute(project),
+        packages_file=None if packages_file is None else absolute(packages_file),
+        **options,
+    )
+    return client().call(commands.MakePlan(request))

@@ -1,0 +1,53 @@
+"""Run the daemon. With --detach, standard output closes once it listens or has given up."""
+
+import asyncio
+import gc
+import logging
+import os
+import sys
+
+from quarterdeck.daemon.election import Seat
+from quarterdeck.daemon.server import serve
+from quarterdeck.model.errors import QuarterdeckError
+from quarterdeck.system.paths import Home
+
+MAX_LOG_BYTES = 8 * 1024 * 1024
+
+
+def main() -> int:
+    home, detach = Home.from_environment(), "--detach" in sys.argv
+    if detach and os.fork():
+        os._exit(0)
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
+
+    def on_ready() -> None:
+        gc.freeze()
+        if detach:
+            _redirect_output(home.daemon_log)
+
+    try:
+        seat = Seat(home)
+        if seat.take():
+            asyncio.run(serve(home, seat, on_ready))
+        elif not detach:
+            print("A daemon already serves this home.", file=sys.stderr)
+    except (QuarterdeckError, OSError) as error:
+        print(error, file=sys.stderr)
+        return 1
+    return 0
+
+
+def _redirect_output(path: str) -> None:
+    if os.path.exists(path) and os.path.getsize(path) > MAX_LOG_BYTES:
+        os.replace(path, f"{path}.old")
+    log = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
+    for stream in (sys.stdout, sys.stderr):
+        os.dup2(log, stream.fileno())
+    os.close(log)
+
+
+if __name__ == "__main__":
+    code = main()
+    sys.stderr.flush()
+    # Clients wait for their connection to close, which must not happen while we hold the lock.
+    os._exit(code)

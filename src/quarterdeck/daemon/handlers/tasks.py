@@ -1,0 +1,60 @@
+"""Planning, queueing, steering and landing tasks."""
+
+from quarterdeck.agents import catalog
+from quarterdeck.daemon.handlers.table import Caller, handles
+from quarterdeck.daemon.services import Services
+from quarterdeck.model.errors import Refused
+from quarterdeck.model.plan import AgentInfo, Plan
+from quarterdeck.model.task import Task
+from quarterdeck.protocol import commands
+from quarterdeck.protocol.commands import Role
+
+
+@handles
+async def list_agents(
+    services: Services, caller: Caller, command: commands.ListAgents
+) -> list[AgentInfo]:
+    return catalog.list_agents(services.engine.planner.settings(), caller.env)
+
+
+@handles
+async def make_plan(services: Services, caller: Caller, command: commands.MakePlan) -> Plan:
+    return await services.engine.planner.plan(command.request, caller.env)
+
+
+@handles
+async def submit(services: Services, caller: Caller, command: commands.Submit) -> Task:
+    request = command.plan.request
+    if caller.role is not Role.OPERATOR and (request.land or request.native or request.unattended):
+        raise Refused("forbidden", "Only the operator can confirm landing, native or unattended.")
+    return await services.engine.submit(command.plan, caller.env, caller.command_id)
+
+
+@handles
+async def cancel(services: Services, caller: Caller, command: commands.Cancel) -> Task:
+    return await services.engine.cancel(command.task, caller.env, caller.command_id)
+
+
+@handles
+async def retry(services: Services, caller: Caller, command: commands.Retry) -> Task:
+    return await services.engine.retry(command.task, caller.env, caller.command_id)
+
+
+@handles
+async def rework(services: Services, caller: Caller, command: commands.Rework) -> Task:
+    return await services.engine.rework(command.task, command.text, caller.env, caller.command_id)
+
+
+@handles
+async def land(services: Services, caller: Caller, command: commands.Land) -> Task:
+    return await services.engine.land(command.task, command.into, caller.env, caller.command_id)
+
+
+@handles
+async def prioritise(services: Services, caller: Caller, command: commands.Prioritise) -> Task:
+    return await services.engine.prioritise(command.task, command.priority, caller.command_id)
+
+
+@handles
+async def set_paused(services: Services, caller: Caller, command: commands.SetPaused) -> bool:
+    return await services.engine.set_paused(command.paused, caller.command_id)

@@ -1,0 +1,107 @@
+"""The jobs of one active task, from its first package to its last status."""
+
+import asyncio
+import time
+from collections.abc import Callable, Coroutine
+from typing import Any
+
+from quarterdeck.engine import closing, landing, progress, result
+from quarterdeck.engine.countdown import Countdown
+from quarterdeck.engine.package import PackageJob
+from quarterdeck.engine.run import TaskRun
+from quarterdeck.model.status import Halt, Reason, Status
+from quarterdeck.model.task import Package
+from quarterdeck.model.text import duration
+
+
+class Crew:
+    def __init__(self, run: TaskRun, on_change: Callable[[], None]) -> None:
+        self.run = run
+        self.jobs: set[asyncio.Task[None]] = set()  # each takes a slot
+        self._on_change = on_change
+        self._halt: Halt | None = None
+        self._closing: asyncio.Task[None] | None = None
+        self._closed = asyncio.Event()
+        limit = f"It had worked for its limit of {duration(run.plan.timeout)}. Retry resumes it."
+        run.clock = self._clock = Countdown(
+            run.plan.timeout, lambda: self.halt(Halt(Reason.TASK_TIMEOUT, limit))
+        )
+
+    @property
+    def stopping(self) -> bool:
+        return self._halt is not None or self._closing is not None
+
+    def start_package(self, package: Package) -> None:
+        run, now = self.run, time.time()
+        run.update(started_at=run.task.started_at or now)
+        status = progress.agent_status(package)
+        run.update_package(package.id, status=status, started_at=package.started_at or now)
+        self._spawn(self._work(PackageJob(run, package.id)))
+
+    def start_delivery(self) -> None:
+        """With every package ended: conclude the task, and land it if that is wanted."""
+        self.run.update(status=Status.VERIFYING, reason=None, ended_at=None)
+        self._spawn(self._deliver())
+
+    def halt(self, halt: Halt) -> None:
+        """Stop every job. The task ends once their processes have."""
+        if self.stopping:
+            return
+        self._halt = halt
+        for job in self.jobs:
+            job.cancel()
+        self._advance()
+
+    async def closed(self) -> None:
+        await self._closed.wait()
+
+    async def _work(self, job: PackageJob) -> None:
+        self._clock.start()
+        try:
+            await job.work()
+        except asyncio.CancelledError:
+            job.halt(self._halt or closing.INTERRUPTED)
+        except Exception as error:
+            job.halt(self._halt or closing.as_halt(error, self.run))
+        finally:
+            self._clock.stop()
+
+    async def _deliver(self) -> None:
+        run = self.run
+        try:
+            if run.task.result is None:
+                await result.conclude(run)
+            if run.task.result and run.task.land_into:
+                await landing.land(run, run.task.land_into)
+        except Exception as error:
+            self._halt = self._halt or closing.as_halt(error, run)
+
+    def _spawn(self, work: Coroutine[Any, Any, None]) -> None:
+        job = asyncio.create_task(work)
+        self.jobs.add(job)
+        job.add_done_callback(self._finished)
+
+    def _finished(self, job: asyncio.Task[None]) -> None:
+        self.jobs.discard(job)
+        self._advance()
+        self._on_change()
+
+    def _advance(self) -> None:
+        task = self.run.task
+        if self.jobs or self._closing:
+            return
+        if self._halt or task.result:
+            self._close(self._halt)
+        elif all(package.status.ended for package in task.packages):
+            if failure := progress.failure(task):
+                self._close(failure)
+            else:
+                self.start_delivery()
+
+    def _close(self, halt: Halt | None) -> None:
+        self._closing = asyncio.create_task(closing.close(self.run, halt))
+        self._closing.add_done_callback(self._has_closed)
+
+    def _has_closed(self, _: object) -> None:
+        self._closed.set()
+        self._on_change()

@@ -1,0 +1,62 @@
+"""Putting work together away from any working folder."""
+
+from collections.abc import Sequence
+
+from quarterdeck.engine.run import TaskRun
+from quarterdeck.model.status import Halt, Reason
+from quarterdeck.model.task import Package, Task
+
+
+async def task_base(run: TaskRun) -> str:
+    """The plan's base, with the work of every task that this one comes after."""
+    async with run.starting:
+        if run.task.base:
+            return run.task.base
+        base, repository = run.plan.base, await run.repository()
+        for earlier in await predecessors(run):
+            if earlier.landing and earlier.landed:
+                if await repository.contains(base, earlier.landing.commit):
+                    continue
+                if await repository.contains(earlier.landing.commit, base):
+                    base = earlier.landing.commit
+                    continue
+            if not earlier.base or not earlier.result:
+                raise Halt(
+                    Reason.BLOCKED, f"Task {earlier.id} has no result yet. Retry once it has."
+                )
+            merge = await repository.apply(earlier.base, earlier.result, base)
+            if merge.conflicts:
+                raise Halt(
+                    Reason.CONFLICT,
+                    f"The work of task {earlier.id} conflicts with what this task starts from, in "
+                    f"{', '.join(merge.conflicts[:10])}. Land it, then submit this task again.",
+                )
+            base = await repository.commit(merge.tree, [base], earlier.title)
+        run.update(base=base)
+        return base
+
+
+async def predecessors(run: TaskRun) -> list[Task]:
+    """All that the task comes after, directly or not, oldest first."""
+    found: dict[int, Task] = {}
+    pending = list(run.task.after)
+    while pending:
+        if (task_id := pending.pop()) not in found:
+            found[task_id] = await run.context.state.find(task_id)
+            pending += found[task_id].after
+    return [found[task_id] for task_id in sorted(found)]
+
+
+async def merge_packages(
+    run: TaskRun, base: str, packages: Sequence[Package]
+) -> tuple[str, tuple[str, ...]]:
+    """One commit with all their work, and the files in which that left conflict markers."""
+    depended_on = {name for package in packages for name in package.after}
+    commits = [p.commit for p in packages if p.commit and p.id not in depended_on] or [base]
+    repository, merged = await run.repository(), commits[0]
+    conflicts: dict[str, None] = {}
+    for commit in commits[1:]:
+        merge = await repository.merge(merged, commit)
+        merged = await repository.commit(merge.tree, [merged, commit], "Merge packages")
+        conflicts |= dict.fromkeys(merge.conflicts)
+    return merged, tuple(conflicts)

@@ -1,0 +1,129 @@
+"""How a task's state follows from its packages. Pure functions."""
+
+import time
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from quarterdeck.model.plan import Plan
+from quarterdeck.model.status import Halt, Reason, Status
+from quarterdeck.model.task import CheckResult, Package, Task
+
+_MOST_TELLING = (Status.NEEDS_USER, Status.FIXING, Status.RUNNING, Status.VERIFYING, Status.QUEUED)
+
+
+def new_task(task_id: int, plan: Plan) -> Task:
+    return Task(
+        id=task_id,
+        title=plan.title,
+        project=plan.request.project,
+        created_at=time.time(),
+        packages=tuple(
+            Package(package.id, package.route.agent, package.after, rounds_left=plan.rounds)
+            for package in plan.packages
+        ),
+        priority=plan.request.priority,
+        after=tuple(dict.fromkeys(plan.request.after)),
+        target=plan.target,
+        land_into=plan.target if plan.request.land else None,
+        catch_ups_left=plan.rounds,
+        scripted=any(package.route.scripted for package in plan.packages),
+    )
+
+
+def ready(task: Task) -> Iterator[Package]:
+    done = {package.id for package in task.packages if package.status is Status.SUCCEEDED}
+    return (p for p in task.packages if p.status is Status.QUEUED and done.issuperset(p.after))
+
+
+def agent_status(package: Package) -> Status:
+    return Status.FIXING if package.feedback else Status.RUNNING
+
+
+def updated(task: Task, package: Package) -> Task:
+    """The task with this package in it. Once all have ended it is `verifying`, until concluded."""
+    task = task.with_package(package)
+    if package.status.ended and package.status is not Status.SUCCEEDED:
+        task = _block_dependants(task)
+    for status in _MOST_TELLING:
+        if telling := next((p for p in task.packages if p.status is status), None):
+            message = _message(task, telling)
+            return replace(task, status=status, reason=telling.reason, message=message)
+    return replace(task, status=Status.VERIFYING, reason=None, message="")
+
+
+def halted(package: Package, halt: Halt) -> Package:
+    return replace(
+        package, status=halt.status, reason=halt.reason, message=halt.message, ended_at=time.time()
+    )
+
+
+def ended(task: Task, halt: Halt) -> Task:
+    """The task, and each package of it that had not ended, stopped for that cause."""
+    return replace(
+        task,
+        packages=tuple(p if p.status.ended else halted(p, halt) for p in task.packages),
+        status=halt.status,
+        reason=halt.reason,
+        message=halt.message,
+        ended_at=time.time(),
+    )
+
+
+def failure(task: Task) -> Halt | None:
+    """Why a task whose packages have all ended did not succeed."""
+    for package in task.packages:  # in dependency order, so a cause comes before what it blocks
+        if package.status is not Status.SUCCEEDED:
+            return Halt(package.reason, _message(task, package), package.status)
+    return None
+
+
+def requeued(task: Task, rounds: int) -> Task:
+    """Every unfinished package in the queue again, with fresh rework rounds."""
+    packages = tuple(
+        package
+        if package.status is Status.SUCCEEDED
+        else replace(
+            package,
+            status=Status.QUEUED,
+            reason=None,
+            message="",
+            rounds_left=rounds,
+            ended_at=None,
+        )
+        for package in task.packages
+    )
+    return replace(
+        task,
+        packages=packages,
+        status=Status.QUEUED,
+        reason=None,
+        message="",
+        result=None,
+        checked=False,
+        checks=(),
+        landing=None,
+        ended_at=None,
+    )
+
+
+def without_output(results: tuple[CheckResult, ...]) -> tuple[CheckResult, ...]:
+    return tuple(replace(result, output="") for result in results)
+
+
+def _message(task: Task, package: Package) -> str:
+    named = len(task.packages) > 1 and package.message
+    return f"{package.id}: {package.message}" if named else package.message
+
+
+def _block_dependants(task: Task) -> Task:
+    failed: set[str] = set()
+    packages = []
+    for package in task.packages:
+        if package.status is Status.QUEUED and (causes := failed.intersection(package.after)):
+            message = f"Blocked by {min(causes)}, which did not succeed."
+            package = halted(package, Halt(Reason.BLOCKED, message))
+        if package.status.ended and package.status is not Status.SUCCEEDED:
+            failed.add(package.id)
+        packages.append(package)
+    return replace(task, packages=tuple(packages))

@@ -1,0 +1,62 @@
+"""What agents are told."""
+
+import shlex
+from collections.abc import Mapping, Sequence
+
+from quarterdeck.model.plan import Check, Plan
+from quarterdeck.model.task import CheckResult, Package
+
+REPAIR_CHARACTERS = 24_000
+REPORT_CHARACTERS = 2_000
+
+NOTHING_CHANGED = "You changed no file. Make the change that the task asks for."
+_GO_ON = "Your last turn was stopped before it was done. Look at the files, then finish the task."
+
+
+def opening(plan: Plan, package: Package, reports: Mapping[str, str], rules: str) -> str:
+    """All that an agent with no memory of this package needs."""
+    parts = [plan.package(package.id).brief]
+    if len(plan.packages) > 1:
+        parts.append(f"That is your part of a larger task, which others share:\n{_goal(plan)}")
+    parts += [
+        f"The part `{name}` is done and in your files. Its report:\n{report[-REPORT_CHARACTERS:]}"
+        for name, report in reports.items()
+        if report
+    ]
+    parts += [remark for remark in package.remarks if remark not in package.feedback]
+    return "\n\n".join(filter(None, (*parts, rules, package.feedback)))
+
+
+def follow_up(package: Package) -> str:
+    return package.feedback or _GO_ON
+
+
+def house_rules(checks: Sequence[Check]) -> str:
+    rules = "Edit the files in your working folder and do not commit: that is done for you."
+    if not checks:
+        return rules
+    listed = "\n".join(f"- {shlex.join(check.argv)}" for check in checks)
+    return f"{rules} Your work must pass these checks, which you may run as written:\n{listed}"
+
+
+def repair(results: Sequence[CheckResult], lead: str = "Your change fails its checks.") -> str:
+    failed = [result for result in results if result.blocks]
+    share = REPAIR_CHARACTERS // len(failed)
+    parts = [f"{lead} Fix the cause; do not weaken or skip a check."]
+    parts += [
+        f"Check `{result.name}` ({result.command}): {result.detail}\n{result.output[-share:]}"
+        for result in failed
+    ]
+    return "\n\n".join(parts)
+
+
+def resolve(conflicts: Sequence[str], source: str) -> str:
+    listed = "\n".join(f"- {name}" for name in conflicts[:200])
+    return (
+        f"{source} was merged into your files, and it conflicts with your work. Resolve the "
+        f"conflicts so that both changes keep their intent, and remove the markers:\n{listed}"
+    )
+
+
+def _goal(plan: Plan) -> str:
+    return "\n".join(f"> {line}" for line in plan.request.text.splitlines())

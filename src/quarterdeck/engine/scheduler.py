@@ -1,0 +1,110 @@
+"""Deciding what starts next. Events wake it; it never polls."""
+
+import asyncio
+from collections.abc import Callable
+
+import psutil
+from msgspec.structs import replace
+
+from quarterdeck.engine import progress
+from quarterdeck.engine.crew import Crew
+from quarterdeck.engine.run import TaskRun
+from quarterdeck.engine.state import State
+from quarterdeck.model.status import Halt, Reason, Status
+from quarterdeck.model.task import Task
+
+MEMORY_PER_PACKAGE = 400 * 1024 * 1024  # an agent and its tools
+
+
+class Scheduler:
+    def __init__(self, state: State, concurrency: Callable[[], int]) -> None:
+        self._state, self._concurrency = state, concurrency
+        self.crews: dict[int, Crew] = {}  # of the tasks for which we hold a caller's environment
+        self._busy: set[Crew] = set()
+        self._woken = False
+        self._closed = False
+
+    def enlist(self, run: TaskRun) -> Crew:
+        crew = self.crews[run.id] = Crew(run, lambda: self._changed(crew))
+        self._busy.add(crew)
+        self.wake()
+        return crew
+
+    def wake(self) -> None:
+        if not self._woken:
+            self._woken = True
+            asyncio.get_running_loop().call_soon(self._dispatch)
+
+    async def close(self, halt: Halt) -> None:
+        """Stop what runs. What only waits stays in the queue for the next daemon."""
+        self._closed = True
+        busy = [crew for crew in self.crews.values() if crew.jobs or crew.stopping]
+        for crew in busy:
+            crew.halt(halt)
+        await asyncio.gather(*(crew.closed() for crew in busy))
+
+    def hold_or_release(self, task: Task) -> Task:
+        """A task whose predecessor did not succeed needs the operator, until that is retried."""
+        if not task.after or task.base or task.reason not in (None, Reason.BLOCKED):
+            return task
+        if task.status not in (Status.QUEUED, Status.NEEDS_USER):
+            return task
+        waits = [self._state.tasks[earlier] for earlier in task.after]
+        waits = [earlier for earlier in waits if earlier.status is not Status.SUCCEEDED]
+        for earlier in waits:
+            if earlier.status.ended or earlier.reason is Reason.BLOCKED:
+                state = earlier.word if earlier.status.ended else "blocked"
+                message = f"Blocked by task {earlier.id} ({state}). Retry that, or cancel this."
+                return replace(
+                    task, status=Status.NEEDS_USER, reason=Reason.BLOCKED, message=message
+                )
+        message = f"Waits for task {waits[0].id}" if waits else ""
+        return replace(task, status=Status.QUEUED, reason=None, message=message)
+
+    def _changed(self, crew: Crew) -> None:
+        if self.crews.get(crew.run.id) is crew and crew.run.id not in self._state.unfinished:
+            del self.crews[crew.run.id]
+        self.wake()
+
+    def _dispatch(self) -> None:
+        self._woken = False
+        if self._closed:
+            return
+        for task in sorted((t for t in self._state.unfinished.values() if t.after), key=_age):
+            if (changed := self.hold_or_release(task)) != task:
+                self._state.save(changed)
+        self._busy = {crew for crew in self._busy if crew.jobs}
+        if self._state.paused or (free := self._free_slots()) <= 0:
+            return
+        for task in sorted(self._state.unfinished.values(), key=_urgency):
+            crew = self.crews.get(task.id)
+            if not crew or crew.stopping or self._waits(task):
+                continue
+            if not crew.jobs and all(package.status.ended for package in task.packages):
+                crew.start_delivery()
+                free -= 1
+            for package in list(progress.ready(task))[:free]:
+                crew.start_package(package)
+                free -= 1
+            self._busy.add(crew)
+            if not free:
+                return
+
+    def _waits(self, task: Task) -> bool:
+        statuses = (self._state.tasks[earlier].status for earlier in task.after)
+        return not task.base and any(status is not Status.SUCCEEDED for status in statuses)
+
+    def _free_slots(self) -> int:
+        running = sum(len(crew.jobs) for crew in self._busy)
+        if (free := self._concurrency() - running) <= 0:
+            return 0
+        affordable = psutil.virtual_memory().available // MEMORY_PER_PACKAGE
+        return min(free, max(affordable, 0 if running else 1))
+
+
+def _age(task: Task) -> int:
+    return task.id
+
+
+def _urgency(task: Task) -> tuple[int, int]:
+    return -task.priority, task.id

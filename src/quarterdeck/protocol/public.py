@@ -1,0 +1,90 @@
+"""The JSON that scripts rely on. Add to it freely; never rename or remove."""
+
+from typing import Any, get_args
+
+from msgspec.structs import asdict
+
+from quarterdeck.model.approval import Approval
+from quarterdeck.model.money import NANO, CostSummary, Payer, Spend
+from quarterdeck.model.plan import Check, Plan
+from quarterdeck.model.task import Attempt, Package, Task
+from quarterdeck.protocol.events import Report
+
+Json = dict[str, Any]
+
+
+def task(task: Task) -> Json:
+    return {
+        **_pick(task, "id title project status reason message branch checked landed"),
+        **_pick(task, "changed_files priority after scripted created_at started_at ended_at"),
+        "landed_commit": task.landing.commit if task.landing and task.landed else None,
+        "checks": [_pick(check, "name status optional seconds detail") for check in task.checks],
+        "packages": [_package(package) for package in task.packages],
+        **_spend(task.spend),
+    }
+
+
+def plan(plan: Plan) -> Json:
+    return {
+        **_pick(plan, "title base target setup copy rounds timeout sandbox permissions notes"),
+        **_pick(plan.request, "project after priority land unattended"),
+        "checks": [_check(check) for check in plan.checks],
+        "packages": [
+            {
+                **_pick(package, "id brief after"),
+                **_pick(package.route, "agent executable model effort scripted"),
+                "checks": [_check(check) for check in package.checks],
+            }
+            for package in plan.packages
+        ],
+    }
+
+
+def report(report: Report) -> Json:
+    attempts = [_attempt(attempt) for attempt in report.attempts]
+    return {**task(report.task), "plan": plan(report.plan), "attempts": attempts}
+
+
+def approval(approval: Approval) -> Json:
+    return asdict(approval)
+
+
+def cost(cost: CostSummary) -> Json:
+    return {
+        **{
+            f"{payer}_usd": cost.by_payer.get(payer, Spend()).nano / NANO
+            for payer in get_args(Payer)
+        },
+        "unpriced": cost.total.unpriced,
+        "usage": asdict(cost.total.tokens),
+        "today": _total(cost.today),
+        "month": _total(cost.month),
+        "agents": {agent: _total(spend) for agent, spend in cost.by_agent.items()},
+    }
+
+
+def _package(package: Package) -> Json:
+    names = "id status reason message agent attempts after workspace commit"
+    return {**_pick(package, names), **_spend(package.spend)}
+
+
+def _attempt(attempt: Attempt) -> Json:
+    names = "package number agent status reason message answer commit tree started_at ended_at"
+    return {**_pick(attempt, names), "checks": [asdict(check) for check in attempt.checks]}
+
+
+def _check(check: Check) -> Json:
+    return {**_pick(check, "name timeout optional"), "cmd": check.argv}
+
+
+def _spend(spend: Spend) -> Json:
+    return {"usage": asdict(spend.tokens), "cost_usd": spend.usd}
+
+
+def _total(spend: Spend) -> Json:
+    known = spend.nano / NANO
+    return {"known_usd": known, "unpriced": spend.unpriced, "usage": asdict(spend.tokens)}
+
+
+def _pick(record: object, names: str) -> Json:
+    return {name: getattr(record, name) for name in names.split()}

@@ -1,0 +1,157 @@
+"""SQLite: one writer that commits in batches, and a reader that never waits for it."""
+
+import asyncio
+import logging
+import sqlite3
+from collections.abc import Iterable
+from datetime import date
+from pathlib import Path
+from typing import Any, TypeVar
+
+import aiosqlite
+import msgspec
+
+from quarterdeck.model.approval import Approval
+from quarterdeck.model.errors import QuarterdeckError
+from quarterdeck.model.money import Payer, Spend, Tokens
+from quarterdeck.model.plan import Plan
+from quarterdeck.model.task import Attempt, Task
+from quarterdeck.store.rows import Statement, Storable, statement
+from quarterdeck.store.schema import migrate
+
+T = TypeVar("T")
+
+RETRY_SECONDS = 0.25
+
+log = logging.getLogger(__name__)
+
+
+class Database:
+    def __init__(self, writer: aiosqlite.Connection, reader: aiosqlite.Connection) -> None:
+        self._writer, self._reader = writer, reader
+        self._queue: list[tuple[list[Statement], asyncio.Future[None]]] = []
+        self._flusher: asyncio.Task[None] | None = None
+        self.trouble: str | None = None  # why writes are held up, other than by a lock
+
+    @classmethod
+    async def open(cls, path: Path) -> "Database":
+        path.touch(0o600)
+        writer = await aiosqlite.connect(path, isolation_level=None)
+        try:
+            await migrate(writer, path)
+            await writer.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL")
+        except BaseException as error:
+            await writer.close()
+            if isinstance(error, sqlite3.Error):
+                message = f"Cannot open {path}: {error}. The file was not changed."
+                raise QuarterdeckError("bad_database", message) from error
+            raise
+        return cls(writer, await aiosqlite.connect(path, isolation_level=None))
+
+    def write(self, records: Iterable[Storable]) -> asyncio.Future[None]:
+        """Store all or none, in the order of the calls. The future is done once that is durable."""
+        done = asyncio.get_running_loop().create_future()
+        self._queue.append(([statement(record) for record in records], done))
+        self._flusher = self._flusher or asyncio.create_task(self._flush())
+        return done
+
+    @property
+    def settled(self) -> bool:
+        return self._flusher is None
+
+    async def flushed(self) -> None:
+        """Wait for the writes made so far, so that a read sees them."""
+        if self._flusher:
+            await asyncio.shield(self.write(()))
+
+    async def close(self) -> None:
+        if not self.trouble:
+            await self.flushed()
+        await self._reader.close()
+        await self._writer.close()
+
+    async def _flush(self) -> None:
+        while batch := self._queue:
+            self._queue = []
+            try:
+                await self._commit([each for statements, _ in batch for each in statements])
+            except (sqlite3.Error, OverflowError) as error:
+                log.exception("The database refused a write")
+                for _, done in batch:
+                    done.set_exception(QuarterdeckError("bad_database", f"Cannot save: {error}."))
+            else:
+                for _, done in batch:
+                    done.set_result(None)
+        self._flusher = None
+
+    async def _commit(self, statements: list[Statement]) -> None:
+        """A lock or a full disk passes, so the write waits for that instead of being dropped."""
+        while statements:
+            try:
+                await self._writer.execute("BEGIN IMMEDIATE")
+                for sql, values in statements:
+                    await self._writer.execute(sql, values)
+                await self._writer.commit()
+                self.trouble = None
+                return
+            except (sqlite3.Error, OverflowError) as error:
+                await self._writer.rollback()
+                if not isinstance(error, sqlite3.OperationalError):
+                    raise
+                if not error.sqlite_errorname.startswith("SQLITE_BUSY"):
+                    self.trouble = str(error)
+                await asyncio.sleep(RETRY_SECONDS)
+
+    async def task(self, task_id: int) -> Task | None:
+        return await self._one(Task, "SELECT record FROM tasks WHERE id = ?", task_id)
+
+    async def newest_tasks(self, limit: int, before: int | None = None) -> list[Task]:
+        sql = "SELECT record FROM tasks WHERE id < ? ORDER BY id DESC LIMIT ?"
+        return await self._all(Task, sql, 1 << 62 if before is None else before, limit)
+
+    async def unfinished_tasks(self) -> list[Task]:
+        return await self._all(Task, "SELECT record FROM tasks WHERE NOT ended")
+
+    async def plan(self, task_id: int) -> Plan:
+        [plan] = await self._all(Plan, "SELECT record FROM plans WHERE task = ?", task_id)
+        return plan
+
+    async def attempts(self, task_id: int) -> list[Attempt]:
+        await self.flushed()
+        sql = "SELECT record FROM attempts WHERE task = ? ORDER BY rowid"
+        return await self._all(Attempt, sql, task_id)
+
+    async def approval(self, approval_id: int) -> Approval | None:
+        await self.flushed()
+        return await self._one(Approval, "SELECT record FROM approvals WHERE id = ?", approval_id)
+
+    async def waiting_approvals(self) -> list[Approval]:
+        return await self._all(Approval, "SELECT record FROM approvals WHERE waiting")
+
+    async def last_approval_id(self) -> int:
+        return await self._one(int, "SELECT CAST(coalesce(max(id), 0) AS TEXT) FROM approvals") or 0
+
+    async def receipt(self, command_id: str, result_type: type[T]) -> T | None:
+        sql = "SELECT result FROM receipts WHERE command = ?"
+        return await self._one(result_type, sql, command_id)
+
+    async def paused(self) -> bool:
+        sql = "SELECT 1 FROM flags WHERE name = 'paused' AND value"
+        return bool(await self._reader.execute_fetchall(sql))
+
+    async def daily_spend(self) -> dict[tuple[date, str, Payer], Spend]:
+        rows = await self._reader.execute_fetchall("SELECT * FROM daily_spend")
+        return {
+            (date.fromisoformat(day), agent, payer): Spend(Tokens(*tokens), nano, unpriced)
+            for day, agent, payer, *tokens, nano, unpriced in rows
+        }
+
+    async def _all(self, kind: type[T], sql: str, *values: Any) -> list[T]:
+        decode = msgspec.json.Decoder(kind).decode
+        try:
+            return [decode(row[0]) for row in await self._reader.execute_fetchall(sql, values)]
+        except OverflowError:  # an id too large for SQLite names nothing
+            return []
+
+    async def _one(self, kind: type[T], sql: str, *values: Any) -> T | None:
+        return next(iter(await self._all(kind, sql, *values)), None)

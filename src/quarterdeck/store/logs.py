@@ -1,0 +1,90 @@
+"""One append-only file of JSON lines per task. Writes are batched; readers page by offset."""
+
+import asyncio
+import logging
+import os
+import time
+from collections import defaultdict
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import replace
+
+from quarterdeck.model.log import LogEntry, LogKind, LogPage
+from quarterdeck.model.text import plain
+
+FLUSH_SECONDS = 0.02
+ENTRY_CHARACTERS = 16_000  # so that a page always holds a whole entry
+PAGE_BYTES = 128 * 1024
+MAX_LOG_BYTES = 256 * 1024 * 1024  # past this, an agent's own output is left out
+
+_encode_lines = msgspec.json.Encoder().encode_lines
+_decode = msgspec.json.Decoder(LogEntry).decode
+
+
+class Logs:
+    def __init__(self, folder: Path, on_growth: Callable[[int], None]) -> None:
+        self._folder, self._on_growth = folder, on_growth
+        self._pending: defaultdict[int, list[LogEntry]] = defaultdict(list)
+
+    def add(self, task: int, package: str, kind: LogKind, text: str) -> None:
+        if kind != "text" and len(text) > ENTRY_CHARACTERS:
+            half = ENTRY_CHARACTERS // 2 - 40
+            text = f"{text[:half]}\n[{len(text) - 2 * half:,} characters left out]\n{text[-half:]}"
+        if not (text := plain(text)):
+            return
+        if not self._pending:
+            asyncio.get_running_loop().call_later(FLUSH_SECONDS, self.flush)
+        entries = self._pending[task]
+        if entries and (kind, entries[-1].kind, entries[-1].package) == ("text", "text", package):
+            text = entries.pop().text + text
+        entries += [
+            LogEntry(time.time(), package, kind, text[start : start + ENTRY_CHARACTERS])
+            for start in range(0, len(text), ENTRY_CHARACTERS)
+        ]
+
+    def flush(self) -> None:
+        pending, self._pending = self._pending, defaultdict(list)
+        for task, entries in pending.items():
+            try:
+                with open(self._path(task), "ab", opener=_private) as file:
+                    file.write(_encode_lines(_within_limit(entries, file.tell())))
+            except OSError:  # a full disk must not stop the work that is being logged
+                logging.getLogger(__name__).exception("Cannot write the log of task %s", task)
+            self._on_growth(task)
+
+    def read(self, task: int, start: int) -> LogPage:
+        """The whole entries in a page from `start`, which counts from the end if negative."""
+        if task in self._pending:
+            self.flush()
+        try:
+            with open(self._path(task), "rb") as file:
+                if start < 0 and file.seek(max(0, file.seek(0, os.SEEK_END) + start)):
+                    file.readline()
+                start = file.tell() if start < 0 else file.seek(start)
+                whole, newline, _ = file.read(PAGE_BYTES).rpartition(b"\n")
+        except FileNotFoundError:
+            return LogPage((), 0, 0)
+        entries = []
+        for line in whole.splitlines():
+            with suppress(msgspec.DecodeError):  # a line that a crash cut short
+                entries.append(_decode(line))
+        return LogPage(tuple(entries), start, start + len(whole) + len(newline))
+
+    def _path(self, task: int) -> Path:
+        return self._folder / f"{task}.jsonl"
+
+
+def _within_limit(entries: list[LogEntry], size: int) -> list[LogEntry]:
+    if size >= MAX_LOG_BYTES:
+        return [entry for entry in entries if entry.kind not in ("text", "output")]
+    if size + len(_encode_lines(entries)) >= MAX_LOG_BYTES:
+        full = f"The log has reached {MAX_LOG_BYTES >> 20} MiB: further output is left out."
+        return [*entries, replace(entries[-1], kind="note", text=full)]
+    return entries
+
+
+def _private(path: str, flags: int) -> int:
+    return os.open(path, flags, 0o600)

@@ -1,0 +1,73 @@
+"""The statement that stores each kind of record."""
+
+from dataclasses import dataclass
+from datetime import date
+
+import msgspec
+
+from quarterdeck.model.approval import Approval
+from quarterdeck.model.money import LedgerEntry
+from quarterdeck.model.plan import Plan
+from quarterdeck.model.task import Attempt, Task
+
+
+@dataclass(frozen=True)
+class Confirmed:
+    task: int
+    plan: Plan
+
+
+@dataclass(frozen=True)
+class Receipt:
+    """A command's result, stored with its effect and given again if the command is repeated."""
+
+    command: str
+    result: object
+
+
+@dataclass(frozen=True)
+class Paused:
+    value: bool
+
+
+Storable = Task | Confirmed | Attempt | Approval | LedgerEntry | Receipt | Paused
+Statement = tuple[str, tuple[object, ...]]
+
+
+def statement(record: Storable) -> Statement:
+    match record:
+        case Task():
+            values = (record.id, record.status.ended, _json(record))
+            return "REPLACE INTO tasks VALUES (?, ?, ?)", values
+        case Confirmed():
+            return "INSERT INTO plans VALUES (?, ?)", (record.task, _json(record.plan))
+        case Attempt():  # an upsert keeps the rowid, which orders a task's attempts
+            return (
+                "INSERT INTO attempts VALUES (?, ?, ?, ?) "
+                "ON CONFLICT (task, package, number) DO UPDATE SET record = excluded.record",
+                (record.task, record.package, record.number, _json(record)),
+            )
+        case Approval():
+            values = (record.id, record.outcome is None, _json(record))
+            return "REPLACE INTO approvals VALUES (?, ?, ?)", values
+        case LedgerEntry():
+            return f"INSERT INTO ledger VALUES ({', '.join('?' * 16)})", _ledger_row(record)
+        case Receipt():
+            return "REPLACE INTO receipts VALUES (?, ?)", (record.command, _json(record.result))
+        case Paused():
+            return "REPLACE INTO flags VALUES ('paused', ?)", (record.value,)
+
+
+def _ledger_row(entry: LedgerEntry) -> tuple[object, ...]:
+    usage = entry.usage
+    return (
+        *(entry.task, entry.package, entry.attempt, entry.position),
+        *(entry.at, date.fromtimestamp(entry.at).isoformat(), entry.agent, usage.payer),
+        *(entry.requested_model, usage.model, entry.partial),
+        *msgspec.structs.astuple(usage.tokens),
+        usage.nano,
+    )
+
+
+def _json(value: object) -> str:
+    return msgspec.json.encode(value).decode()

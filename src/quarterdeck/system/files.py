@@ -1,0 +1,26 @@
+"""File operations that are too slow for the event loop."""
+
+import asyncio
+import os
+import shutil
+from contextlib import suppress
+
+
+async def remove_folder(path: str) -> None:
+    """Remove a folder of our own, if it is there, even where a tool made parts of it read-only."""
+    try:
+        os.rmdir(path)
+    except FileNotFoundError:
+        pass
+    except OSError:
+        await asyncio.to_thread(_remove, path)
+
+
+def _remove(path: str) -> None:
+    shutil.rmtree(path, ignore_errors=True)
+    for parent, folders, _ in os.walk(path):
+        for folder in (os.path.join(parent, name) for name in folders):
+            if not os.path.islink(folder):
+                with suppress(OSError):
+                    os.chmod(folder, 0o700)
+    shutil.rmtree(path, ignore_errors=True)

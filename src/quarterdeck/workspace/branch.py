@@ -1,0 +1,74 @@
+"""Moving the user's branch forward: the only thing that changes their checkout."""
+
+from pathlib import Path
+
+from quarterdeck.model.status import Halt, Reason
+from quarterdeck.workspace.git import GitError
+from quarterdeck.workspace.repository import Repository
+
+_OPERATIONS = {
+    "MERGE_HEAD": "merge",
+    "CHERRY_PICK_HEAD": "cherry-pick",
+    "REVERT_HEAD": "revert",
+    "rebase-apply": "rebase or `git am`",
+}
+# During these HEAD is detached, and the file names the branch that git will come back to.
+_DETACHED_FROM = {
+    "rebase-merge/head-name": "rebase",
+    "rebase-apply/head-name": "rebase",
+    "BISECT_START": "bisect",
+}
+
+
+async def advance(repository: Repository, branch: str, old: str, new: str) -> bool:
+    """Fast-forward, with the checkout that has the branch. False if it is no longer at `old`."""
+    _refuse_while_rewritten(repository, branch)
+    folders = await repository.checkouts_of(branch)
+    if await repository.tip(branch) != old:
+        return False
+    try:
+        if folders:
+            await _fast_forward(repository, folders[0], new)
+        else:
+            await repository.git.run("update-ref", f"refs/heads/{branch}", new, old)
+    except GitError as error:
+        if await repository.tip(branch) != old:
+            return False
+        raise Halt(Reason.LANDING_BLOCKED, _explain(error)) from error
+    return True
+
+
+async def _fast_forward(repository: Repository, folder: str, commit: str) -> None:
+    git = repository.outside.at(folder)
+    admin = Path(await git.text("rev-parse", "--absolute-git-dir"))
+    for name, operation in _OPERATIONS.items():
+        if (admin / name).exists():
+            raise _busy(operation, folder)
+    # Otherwise git overwrites ignored files, and the user's settings can make it stash or squash.
+    options = ("--ff-only", "--no-autostash", "--no-overwrite-ignore", "--no-squash")
+    await git.run("merge", "--quiet", "--no-verify-signatures", *options, commit)
+
+
+def _refuse_while_rewritten(repository: Repository, branch: str) -> None:
+    common = Path(repository.git_dir)
+    for admin in (common, *common.glob("worktrees/*")):
+        for name, operation in _DETACHED_FROM.items():
+            if (file := admin / name).is_file():
+                named = file.read_text(errors="replace").strip().removeprefix("refs/heads/")
+                if named == branch:
+                    raise _busy(operation, branch)
+
+
+def _busy(operation: str, place: str) -> Halt:
+    message = f"A {operation} is in progress in {place}. Finish or abort it, then land again."
+    return Halt(Reason.LANDING_BLOCKED, message)
+
+
+def _explain(error: GitError) -> str:
+    files = [line.strip() for line in error.said.splitlines() if line.startswith("\t")]
+    if not files:
+        return error.message
+    return (
+        f"Your uncommitted {', '.join(files[:10])} would be overwritten. "
+        "Commit or move that, then land again."
+    )

@@ -1,0 +1,75 @@
+"""Running git for ourselves: no hooks, no prompts, and no locks in the user's checkout."""
+
+from collections.abc import AsyncGenerator, Collection, Mapping
+from dataclasses import dataclass, field, replace
+
+from quarterdeck.model.errors import QuarterdeckError, Refused
+from quarterdeck.system.environment import Environment, find_program, for_child
+from quarterdeck.system.process import Finished, Launcher, Program
+
+_SETTINGS = (
+    *("core.hooksPath=/dev/null", "core.fsmonitor=false", "core.quotePath=false"),
+    *("gc.auto=0", "maintenance.auto=false", "submodule.recurse=false", "core.safecrlf=false"),
+)
+_VARIABLES = {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "LANGUAGE": "en"}
+_MAX_LINE = 1 << 20
+
+
+class GitError(QuarterdeckError):
+    def __init__(self, verb: str, stderr: bytes) -> None:
+        self.said = stderr.decode(errors="replace").strip()[-2000:]
+        super().__init__("git_failed", f"git {verb} failed: {self.said}")
+
+
+@dataclass(frozen=True)
+class Git:
+    launcher: Launcher
+    executable: str
+    env: Environment
+    cwd: str = "/"
+    options: tuple[str, ...] = field(default=tuple(w for s in _SETTINGS for w in ("-c", s)))
+
+    @classmethod
+    def of(cls, launcher: Launcher, caller: Environment) -> "Git":
+        if not (executable := find_program("git", caller)):
+            raise Refused("no_git", "git is not on PATH. Install git 2.38 or later.")
+        # Signing a commit and fetching large files can need the caller's SSH agent.
+        return cls(launcher, executable, for_child(caller, keep=["SSH_AUTH_SOCK"]) | _VARIABLES)
+
+    def at(self, cwd: str, *options: str) -> "Git":
+        return replace(self, cwd=cwd, options=(*self.options, *options))
+
+    def with_variables(self, variables: Mapping[str, str]) -> "Git":
+        return replace(self, env={**self.env, **variables})
+
+    async def run(self, *arguments: str, stdin: str = "", ok: Collection[int] = (0,)) -> Finished:
+        done = await self.launcher.run(
+            self._program(arguments), stdin.encode(errors="surrogateescape")
+        )
+        if done.code not in ok:
+            raise GitError(arguments[0], done.stderr)
+        return done
+
+    async def text(self, *arguments: str, stdin: str = "", ok: Collection[int] = (0,)) -> str:
+        done = await self.run(*arguments, stdin=stdin, ok=ok)
+        return done.stdout.decode(errors="replace").removesuffix("\n")
+
+    async def fields(self, verb: str, *arguments: str, ok: Collection[int] = (0,)) -> list[str]:
+        """The output of a command that takes `-z`."""
+        return (await self.text(verb, "-z", *arguments, ok=ok)).split("\0")[:-1]
+
+    async def stream(self, *arguments: str) -> AsyncGenerator[str, None]:
+        """The output in pieces of whole lines, in constant memory."""
+        async with self.launcher.start(self._program(arguments)) as child:
+            rest = b""
+            while chunk := await child.stdout.read(1 << 17):
+                whole, newline, rest = (rest + chunk).rpartition(b"\n")
+                if len(rest) > _MAX_LINE:
+                    whole, newline, rest = whole + newline + rest, b"", b""
+                yield (whole + newline).decode(errors="replace")
+            if child.stderr and await child.wait():
+                raise GitError(arguments[0], await child.stderr.read())
+
+    def _program(self, arguments: tuple[str, ...]) -> Program:
+        argv = [self.executable, *self.options, *arguments]
+        return Program(argv, self.cwd, self.env, trusted=True)

@@ -1,0 +1,150 @@
+"""Commits, merges and refs. Nothing here touches a working folder."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import AsyncGenerator, Sequence
+from dataclasses import dataclass
+
+from quarterdeck.workspace.git import Git, GitError
+
+_FALLBACK_IDENTITY = {"name": "Quarterdeck", "email": "quarterdeck@localhost"}
+_DIFF = ("diff-tree", "-r", "--find-renames", "--no-ext-diff", "--no-textconv", "--no-color")
+
+_worktree_locks: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+
+
+@dataclass(frozen=True)
+class Merge:
+    """Where there are conflicts, those files in the tree hold markers."""
+
+    tree: str
+    conflicts: tuple[str, ...]
+
+
+class Repository:
+    def __init__(self, git: Git, git_dir: str, config: dict[str, str]) -> None:
+        self.git_dir, self.config = git_dir, config
+        self.outside = git.with_variables(_missing_identity(git, config))  # bound to no folder
+        self.git = self.outside.at(git_dir, f"--git-dir={git_dir}")
+        # git's own bookkeeping of worktrees fails when one is added as another is removed.
+        self.worktrees_lock = _worktree_locks[git_dir]
+        self._changes: dict[tuple[str, str], tuple[str, ...]] = {}
+
+    @classmethod
+    async def open(cls, git: Git, git_dir: str) -> "Repository":
+        entries = await git.at("/", f"--git-dir={git_dir}").fields("config", "--list")
+        pairs = (entry.partition("\n") for entry in entries)
+        return cls(git, git_dir, {key: value if has else "true" for key, has, value in pairs})
+
+    async def tip(self, branch: str) -> str | None:
+        """None also for a name that is a revision, such as `main~1`, and not a branch."""
+        arguments = ("--verify", "--hash", f"refs/heads/{branch}")
+        return await self.git.text("show-ref", *arguments, ok=(0, 1, 128)) or None
+
+    async def tree_of(self, commit: str) -> str:
+        return await self.git.text("rev-parse", f"{commit}^{{tree}}")
+
+    async def contains(self, commit: str, ancestor: str) -> bool:
+        done = await self.git.run("merge-base", "--is-ancestor", ancestor, commit, ok=(0, 1, 128))
+        return done.code == 0
+
+    async def commit(
+        self, tree: str, parents: Sequence[str], message: str, sign: bool = False
+    ) -> str:
+        options = [word for parent in dict.fromkeys(parents) for word in ("-p", parent)]
+        if sign and self.config.get("commit.gpgsign", "").lower() in ("true", "yes", "on", "1"):
+            options.append("--gpg-sign")
+        return await self.git.text("commit-tree", *options, tree, stdin=message.strip() + "\n")
+
+    async def merge(self, ours: str, theirs: str) -> Merge:
+        options = ("--write-tree", "--name-only", "--no-messages")
+        done = await self.git.run("merge-tree", "-z", *options, ours, theirs, ok=(0, 1))
+        tree, *conflicts = done.stdout.decode(errors="replace").rstrip("\0").split("\0")
+        if not tree:
+            raise GitError("merge-tree", done.stderr)
+        if done.code and not conflicts:  # such as a renamed folder, which names no file
+            conflicts = ["."]
+        return Merge(tree, tuple(dict.fromkeys(conflicts)))
+
+    async def apply(self, base: str, result: str, onto: str) -> Merge:
+        """Carry the change from `base` to `result` over to `onto`, and nothing else of either."""
+        if onto == base:
+            return Merge(await self.tree_of(result), ())
+        # merge-tree cannot be told its base before git 2.40, so give both sides that one parent.
+        sides = [self.commit(f"{side}^{{tree}}", [base], "Side") for side in (onto, result)]
+        return await self.merge(*await asyncio.gather(*sides))
+
+    async def changed_files(self, old: str, new: str) -> tuple[str, ...]:
+        if (old, new) not in self._changes:
+            names = await self.git.fields("diff-tree", "-r", "--name-only", old, new)
+            self._changes[old, new] = tuple(names)
+        return self._changes[old, new]
+
+    async def with_markers(self, commit: str, files: Sequence[str]) -> list[str]:
+        """Those of the files that still hold conflict markers."""
+        if not files:
+            return []
+        paths = [f":(top,literal){name}" for name in files]
+        pattern = "^(<<<<<<<|>>>>>>>) [0-9a-f]{40}"  # merge-tree labels each side by its commit
+        found = await self.git.fields("grep", "-lE", pattern, commit, "--", *paths, ok=(0, 1))
+        return [entry.partition(":")[2] for entry in found]
+
+    def diff(self, old: str, new: str) -> AsyncGenerator[str, None]:
+        return self.git.stream(*_DIFF, "--patch", old, new)
+
+    async def set_ref(self, name: str, commit: str) -> None:
+        await self.git.run("update-ref", name, commit)
+
+    async def checkouts_of(self, branch: str) -> list[str]:
+        """The working folders that have the branch checked out."""
+        async with self.worktrees_lock:
+            listing = await self.git.text("worktree", "list", "--porcelain", "-z")
+        entries = (entry.split("\0") for entry in listing.split("\0\0"))
+        return [
+            lines[0].removeprefix("worktree ")
+            for lines in entries
+            if f"branch refs/heads/{branch}" in lines
+            and not any(line.startswith("prunable") for line in lines)
+        ]
+
+    async def publish(self, name: str, commit: str, previous: str | None) -> str:
+        """Put a result on a branch, and return its name.
+
+        `previous` is the name it had. That moves only forwards and while nobody has it checked
+        out; otherwise, and when `name` is taken, a numbered name is used.
+        """
+        if previous and await self._move_forward(previous, commit):
+            return previous
+        candidate, number = name, 1
+        while True:
+            try:
+                await self.git.run("update-ref", f"refs/heads/{candidate}", commit, "")
+                return candidate
+            except GitError:
+                if await self.tip(candidate):
+                    number += 1
+                    candidate = f"{name}-{number}"
+                elif "/" in name and await self.tip(name.partition("/")[0]):
+                    candidate = name = name.replace("/", "-")  # a branch cannot be a folder too
+                else:
+                    raise
+
+    async def _move_forward(self, branch: str, commit: str) -> bool:
+        tip = await self.tip(branch)
+        if tip == commit:
+            return True
+        if not tip or not await self.contains(commit, tip) or await self.checkouts_of(branch):
+            return False
+        await self.git.run("update-ref", f"refs/heads/{branch}", commit, tip)
+        return True
+
+
+def _missing_identity(git: Git, config: dict[str, str]) -> dict[str, str]:
+    variables = {}
+    for role in ("author", "committer"):
+        for part, fallback in _FALLBACK_IDENTITY.items():
+            name = f"GIT_{role}_{part}".upper()
+            given = (git.env.get(name), config.get(f"{role}.{part}"), config.get(f"user.{part}"))
+            if not any(given):
+                variables[name] = git.env.get("EMAIL", fallback) if part == "email" else fallback
+    return variables
