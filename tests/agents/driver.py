@@ -17,10 +17,14 @@ class Recorder:
 
     def __init__(self, allow=(), answers=()):
         self.allow, self.answers = list(allow), list(answers)
-        self.said, self.session_id, self.unbooked = "", None, ()
+        self.deltas, self.session_id, self.unbooked = [], None, ()
         self.calls, self.outputs, self.notes, self.booked = [], [], [], []
         self.permissions, self.questions = [], []
         self.waiting, self.withdrawn = asyncio.Event(), asyncio.Event()
+
+    @property
+    def said(self):
+        return "".join(self.deltas)
 
     @property
     def tokens(self):
@@ -30,7 +34,7 @@ class Recorder:
         pass
 
     def text(self, delta):
-        self.said += delta
+        self.deltas.append(delta)
 
     def tool_call(self, summary):
         self.calls.append(summary)

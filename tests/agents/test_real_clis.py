@@ -13,6 +13,13 @@ only_claude = pytest.mark.parametrize("agent", ["claude"], indirect=True)
 only_codex = pytest.mark.parametrize("agent", ["codex"], indirect=True)
 
 
+def without_retries(agent):
+    agent.world.env["CLAUDE_CODE_MAX_RETRIES"] = "0"
+    if agent.name == "codex":
+        with (agent.state / "config.toml").open("a") as settings:
+            settings.write("request_max_retries = 0\nstream_max_retries = 0\n")
+
+
 def add_codex_setting(agent, line):
     settings = agent.state / "config.toml"
     settings.write_text(f"{line}\n{settings.read_text()}")
@@ -97,18 +104,22 @@ async def test_cancelling_withdraws_the_request_and_keeps_the_usage(agent):
     assert end.answer == "back"
 
 
-async def test_the_tokens_of_sub_agents_count(agent):
-    brief = "\\u0040\\u0040say from below"  # spelt so that the parent does not take it as its own
+async def test_a_sub_agent_asks_too_and_its_tokens_count(agent):
+    # Escaped, so that the parent does not take the script for its own.
+    brief = "@@run touch a.txt @@say from below".replace("@", "\\u0040")
     spawn = {
         "claude": f'Agent {{"description": "Look", "prompt": "{brief}"}}',
-        "codex": f'collaboration.spawn_agent {{"task_name": "look", "message": "{brief}"}}',
+        "codex": f'collaboration.spawn_agent {{"task_name": "look", "message": "{brief}"}} '
+        "@@tool collaboration.wait_agent {}",
     }
-    host = Recorder()
+    host = Recorder(allow=[False])
     end = await talk(agent, f"@@tool {spawn[agent.name]} @@say from above", host)
 
     assert end.failure is None and "from below" not in host.said
-    assert len(agent.api.replies) >= 3
+    assert [request.detail for request in host.permissions] == ["touch a.txt"]
+    assert not (agent.world.project / "a.txt").exists()
     assert (host.tokens, host.unbooked) == (agent.api.served, ())
+    assert all(usage.model for usage in host.booked)
 
 
 @pytest.mark.parametrize("prompt", ["/clear the cache", "see @private.txt"])
@@ -132,9 +143,16 @@ async def test_reading_a_secret_file_asks(agent):
 
 async def test_a_project_in_a_subfolder_gets_both_instruction_files(agent):
     name = {"claude": "CLAUDE.md", "codex": "AGENTS.md"}[agent.name]
-    agent.world.commit({name: "walrus", f"web/{name}": "narwhal"})
+    agent.world.commit({"AGENTS.md": "walrus", f"web/{name}": "narwhal"})
     await talk(agent, "hello", Recorder(), cwd=str(agent.world.project / "web"))
     assert (agent.api.heard.count("walrus"), agent.api.heard.count("narwhal")) == (1, 1)
+
+
+async def test_an_instruction_file_cannot_link_to_a_file_outside(agent):
+    (agent.world.user_home / "secret").write_text("walrus")
+    (agent.world.project / "AGENTS.md").symlink_to(agent.world.user_home / "secret")
+    await talk(agent, "hello", Recorder())
+    assert "walrus" not in agent.api.heard
 
 
 @only_codex
@@ -155,14 +173,18 @@ async def test_codex_is_not_made_to_trust_the_repository(agent, sandboxed):
     ],
 )
 async def test_failures_of_the_api(agent, script, reason):
-    agent.world.env["CLAUDE_CODE_MAX_RETRIES"] = "0"
-    if agent.name == "codex":
-        with (agent.state / "config.toml").open("a") as settings:
-            settings.write("request_max_retries = 0\nstream_max_retries = 0\n")
+    without_retries(agent)
     host = Recorder(allow=[True])
     end = await talk(agent, f"@@write a.txt yes {script}", host)
     assert end.failure is reason, end.message
     assert host.tokens == agent.api.served
+
+
+async def test_an_api_that_is_down_is_not_retried_for_ever(agent):
+    without_retries(agent)
+    agent.api.close()
+    end = await talk(agent, "hello", Recorder())
+    assert end.failure is Reason.AGENT_FAILED
 
 
 @only_claude

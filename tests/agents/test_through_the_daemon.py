@@ -87,6 +87,15 @@ def test_even_an_allowed_command_cannot_write_outside_the_workspace(agent, world
     assert not (world.project / "outside").exists() and settings.read_text() == before
 
 
+def test_state_that_was_moved_still_works(agent, world):
+    moved = agent.state.rename(world.root / "moved")
+    world.env[{"claude": "CLAUDE_CONFIG_DIR", "codex": "CODEX_HOME"}[agent.name]] = str(moved)
+    task = world.run("@@write a.txt walrus", agent=agent.name)
+    world.call(commands.Rework(task.id, "@@write b.txt yes"))
+    assert world.wait(task).changed_files == ("a.txt", "b.txt")
+    assert "walrus" in agent.api.heard and not agent.state.exists()
+
+
 def test_a_question_is_answered_with_continue(agent, world):
     task = world.submit("@@ask Which colour?", agent=agent.name)
     question = next_approval(world)

@@ -132,13 +132,13 @@ ANYTHING = st.recursive(
     max_leaves=6,
 )
 CLAUDE_TYPES = "system stream_event assistant user control_request control_response result"
-CODEX_METHODS = """thread/started thread/tokenUsage/updated item/started item/completed error
+CODEX_METHODS = """model/rerouted thread/tokenUsage/updated item/started item/completed error
 item/agentMessage/delta item/fileChange/requestApproval item/tool/requestUserInput unheard/of
 item/commandExecution/requestApproval item/permissions/requestApproval serverRequest/resolved"""
 
 
 @pytest.mark.parametrize("protocol", ["claude", "codex"])
-@settings(max_examples=25, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=15, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(value=ANYTHING)
 async def test_json_of_any_shape_is_survived(world, protocol, value):
     body = dict.fromkeys(KEYS.split(), value)

@@ -14,7 +14,7 @@ from quarterdeck.model.status import Status
 from quarterdeck.protocol import commands
 from quarterdeck.protocol.blocking import BlockingClient
 
-QUANTITIES, PRICES, EXPORT = 1, 2, 3
+EXPORT, PRICES, QUANTITIES = 1, 2, 3
 
 
 @pytest.fixture

@@ -146,6 +146,8 @@ class Responses:
         for item in body["input"]:
             if item.get("type", "").endswith("_call_output"):
                 found.append(("result", _text(item.get("output"))))
+            elif item.get("type") == "agent_message":  # a sub-agent's brief
+                found += [("prompt", part.get("encrypted_content", "")) for part in item["content"]]
             elif item.get("role") == "user":
                 found.append(("prompt", _text(item["content"])))
         return found

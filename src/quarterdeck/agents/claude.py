@@ -1,5 +1,6 @@
 """Claude Code, over its stream-json protocol."""
 
+import asyncio
 import json
 import re
 from functools import partial
@@ -8,7 +9,7 @@ from quarterdeck.agents import claude_tools, failures
 from quarterdeck.agents.contract import Host, Turn, TurnEnd
 from quarterdeck.agents.fields import Fields
 from quarterdeck.agents.meters import ClaudeMeter
-from quarterdeck.agents.paths import folders_down_to
+from quarterdeck.agents.paths import folders_down_to, instructions
 from quarterdeck.agents.peer import NO_ANSWER, Message, Peer
 from quarterdeck.agents.readonly import SECRET_FILES
 from quarterdeck.model.money import Payer
@@ -21,6 +22,8 @@ _FLAGS = (
 )
 # It would read these unasked, as it does any file in its folder.
 _ALWAYS_ASK = [*(f"Read(//**/{name})" for name in SECRET_FILES), "Bash(* .env*)", "Bash(*/.env*)"]
+_OWN_FILES = ("CLAUDE.md", ".claude/CLAUDE.md")
+_READ_NESTED = "Before you work in a subfolder, read its CLAUDE.md or AGENTS.md if it has one."
 _COMMAND_OR_MENTION = re.compile(r"\A\s*/|(?<!\w)@")
 
 
@@ -47,7 +50,7 @@ class ClaudeAdapter(Peer):
         if turn.sandboxed:
             settings["sandbox"] = {"enabled": False}  # its own cannot start inside ours
             argv += ["--setting-sources", "user", "--strict-mcp-config"]
-            argv += [f"--add-dir={f}" for f in folders_down_to(turn.cwd, turn.workspace)]
+            argv += [f"--add-dir={f}" for f in folders_down_to(turn)]
         options = {"model": route.model, "effort": route.effort, "resume": turn.session}
         argv += [f"--{name}={value}" for name, value in options.items() if value]
         return [*argv, "--settings", json.dumps(settings)]
@@ -64,7 +67,12 @@ class ClaudeAdapter(Peer):
         return env
 
     async def begin(self) -> None:
-        self._control("initialize")
+        if self.turn.sandboxed:
+            # What --add-dir leaves out of the files that it would normally load.
+            text = await asyncio.to_thread(instructions, self.turn, ("AGENTS.md",), _OWN_FILES)
+            self._control("initialize", appendSystemPrompt=f"{_READ_NESTED}\n\n{text}".strip())
+        else:
+            self._control("initialize")
         message: Message = {
             "type": "user",
             "message": {"role": "user", "content": self.turn.prompt},
@@ -106,9 +114,13 @@ class ClaudeAdapter(Peer):
                 if self._result.failure and self.turn.session and message["errors"]:
                     self.finish(self._result)  # after a failed resume it exits, never idle
 
-    def _control(self, subtype: str) -> None:
+    def _control(self, subtype: str, **fields: str) -> None:
         self.send(
-            {"type": "control_request", "request_id": subtype, "request": {"subtype": subtype}}
+            {
+                "type": "control_request",
+                "request_id": subtype,
+                "request": {"subtype": subtype, **fields},
+            }
         )
 
     def _opened(self, init: Fields) -> None:

@@ -112,13 +112,11 @@ class CodexAdapter(Peer):
             "config": config,
         }
         if turn.sandboxed:
-            folders = folders_down_to(turn.cwd, turn.workspace)
+            folders = folders_down_to(turn)
             config["projects"] = {str(folder): {"trust_level": "untrusted"} for folder in folders}
             config["shell_environment_policy.ignore_default_excludes"] = False
             # Distrust keeps out the repository's settings, and its AGENTS.md with them.
-            text = await asyncio.to_thread(
-                instructions, turn.cwd, turn.workspace, INSTRUCTION_FILES
-            )
+            text = await asyncio.to_thread(instructions, turn, INSTRUCTION_FILES)
             params["developerInstructions"] = text or None
         if turn.session:
             params |= {"threadId": turn.session, "excludeTurns": True}
@@ -140,8 +138,6 @@ class CodexAdapter(Peer):
 
     def _notified(self, method: str, params: Fields, thread: str) -> None:
         match method:
-            case "thread/started":
-                self._models[params["thread"]["id"].text] = params["thread"]["model"].text
             case "model/rerouted":
                 self._models[thread] = params["toModel"].text
                 self.host.note(f"Codex moved to the model {params['toModel'].text}.")
@@ -177,6 +173,9 @@ class CodexAdapter(Peer):
                     self.announce(f"Edit {shortened(path, self.turn.workspace)}")
             case "mcpToolCall":
                 self.announce(f"{item['server'].text} {item['tool'].text}")
+            case "subAgentActivity" if item["model"]:
+                self._models[item["agentThreadId"].text] = item["model"].text
+                self.announce(f"Sub-agent {item['agentPath'].text}")
             case "collabAgentToolCall":
                 self.announce(f"{item['tool'].text} {item['prompt'].text}".rstrip())
             case "webSearch":

@@ -3,6 +3,8 @@
 import os
 from pathlib import Path
 
+from quarterdeck.agents.contract import Turn
+
 MAX_INSTRUCTION_BYTES = 256 * 1024
 
 
@@ -10,17 +12,20 @@ def shortened(path: str, workspace: str) -> str:
     return path.removeprefix(workspace + os.sep)
 
 
-def folders_down_to(cwd: str, workspace: str) -> list[Path]:
+def folders_down_to(turn: Turn) -> list[Path]:
     """From the top of the workspace to the project."""
-    line = [*reversed(Path(cwd).parents), Path(cwd)]
-    return [folder for folder in line if folder.is_relative_to(workspace)]
+    line = [*reversed(Path(turn.cwd).parents), Path(turn.cwd)]
+    return [folder for folder in line if folder.is_relative_to(turn.workspace)]
 
 
-def instructions(cwd: str, workspace: str, names: tuple[str, ...]) -> str:
-    """The first of `names` in each folder. We read unconfined, so no link may lead outside."""
-    found, top = [], os.path.realpath(workspace)
-    for folder in folders_down_to(cwd, workspace):
+def instructions(turn: Turn, names: tuple[str, ...], unless: tuple[str, ...] = ()) -> str:
+    """The first of `names` in each folder down to the project that has none of `unless`."""
+    found, top = [], os.path.realpath(turn.workspace)
+    for folder in folders_down_to(turn):
+        if any((folder / name).exists() for name in unless):
+            continue
         for name in names:
+            # We read unconfined, so no link may lead outside.
             path = Path(os.path.realpath(folder / name))
             if path.is_relative_to(top) and path.is_file():
                 with path.open("rb") as file:
