@@ -3,6 +3,7 @@ import subprocess
 import pytest
 from hypothesis import settings
 
+from tests.support.gate import Gate
 from tests.support.needs import missing, need
 from tests.support.world import World
 
@@ -27,3 +28,8 @@ def bubblewrap():
 def sandboxed(world, bubblewrap):
     world.native = False
     return world
+
+
+@pytest.fixture
+def gate(tmp_path):
+    return Gate(tmp_path)
