@@ -30,6 +30,13 @@ class Outer:
     def text(self):
         return "\n".join(map(text_of, self.core.screen()))
 
+    def until_exit(self):
+        """The exit status."""
+        with suppress(OSError):
+            while self.read(PATIENCE_SECONDS):
+                pass
+        return self._process.wait()
+
     def send(self, data):
         data = data.encode() if isinstance(data, str) else data
         while data:

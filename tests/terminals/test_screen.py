@@ -3,9 +3,12 @@
 import os
 import shlex
 import subprocess
+from contextlib import closing
+from itertools import islice
 
 import pytest
 
+from quarterdeck.protocol.terminal_commands import WatchScreen
 from tests.support.needs import need
 from tests.support.world import QD
 from tests.terminals.outer import Outer
@@ -85,3 +88,22 @@ def test_a_program_cannot_reach_the_outer_title_or_clipboard(world):
         while "finished" not in outer.text:
             written += outer.read(30)
     assert b"secret" not in written and "\x9d".encode() not in written
+
+
+def test_keys_get_through_while_the_outer_terminal_is_not_reading(world):
+    flood = "od -x /dev/urandom & head -n 1 > typed; kill $!"
+    terminal = open_script(world, f"echo ready; read go; {flood}")
+    with Outer([QD], world.env, world.project) as outer:
+        outer.shows("ready")
+        outer.send("3\r")
+        outer.shows("ctrl+] leaves")
+        outer.send("\r")
+        with closing(world.client.stream(WatchScreen(terminal.id))) as frames:
+            assert len(list(islice(frames, 45))) == 45  # far more than a PTY holds
+        outer.send("heard\r")
+        until_ended(world, terminal.id)
+        assert (world.project / "typed").read_text() == "heard\n"
+        outer.shows("exit 0")
+        outer.send("q")
+        assert outer.until_exit() == 0
+        assert outer.core.cursor().visible and "Terminals" not in outer.text

@@ -1,20 +1,41 @@
-"""Textual's POSIX driver, reading keys on the event loop instead of on a polling thread."""
+"""Textual's POSIX driver, doing its I/O on the event loop instead of on two threads."""
 
 import asyncio
 import os
+from functools import cached_property
 
 from textual.drivers.linux_driver import LinuxDriver
 from textual.message import Message
 
 from quarterdeck.tui.terminal.keyboard import Keyboard
+from quarterdeck.tui.terminal.output import Output
 
 
 class PosixDriver(LinuxDriver):
     _giving_up: asyncio.TimerHandle | None = None
 
+    @cached_property
+    def output(self) -> Output:
+        return Output(2, self._loop)  # Textual draws on standard error
+
+    def write(self, data: str) -> None:
+        self.output.write(data)
+
+    def flush(self) -> None:
+        self.output.flush()
+
     def start_application_mode(self) -> None:
         super().start_application_mode()  # type: ignore[no-untyped-call]
         self._loop.add_reader(self.fileno, self._read, Keyboard())
+
+    def stop_application_mode(self) -> None:
+        super().stop_application_mode()
+        self.output.drain()
+
+    def close(self) -> None:
+        super().close()
+        self.output.close()
+        del self.output  # a suspended app closes its driver, and then starts it again
 
     def run_input_thread(self) -> None:
         """The inherited thread has nothing to do."""

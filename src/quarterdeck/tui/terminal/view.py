@@ -170,6 +170,9 @@ class TerminalView(Widget):
             async with aclosing(self._client.stream(WatchScreen(terminal))) as frames:
                 async for frame in frames:
                     self._take(frame)
+                    # On a slow link the next frame is not asked for until this one has left.
+                    if output := getattr(self.app._driver, "output", None):
+                        await output.caught_up.wait()
 
     async def _read_page(self, terminal: int, top: int) -> None:
         with suppress(QuarterdeckError):
