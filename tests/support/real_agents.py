@@ -17,6 +17,7 @@ import socket, subprocess, sys
 subprocess.run([sys.argv[1], "link", "set", "lo", "up"], check=True)
 link, listener = socket.socket(fileno=0), socket.create_server(("127.0.0.1", 0))
 socket.send_fds(link, [b"!"], [listener.fileno()])
+listener.close()
 link.recv(1)
 """
 
