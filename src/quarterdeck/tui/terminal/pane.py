@@ -69,7 +69,7 @@ class TerminalsPane(Widget, can_focus=True):
         self.reconnect()
 
     def reconnect(self) -> None:
-        self.run_worker(self._watch_list(), exclusive=True)
+        self.run_worker(self._watch_list, exclusive=True)
 
     async def open_shell(self, cwd: str) -> None:
         """Raises what the daemon refuses. Keys pressed meanwhile are kept for the shell."""

@@ -1,6 +1,7 @@
 """One terminal's screen: it watches while there is room to show it, and paints what changes."""
 
 from contextlib import aclosing, suppress
+from functools import partial
 
 from rich.console import Console
 from rich.control import Control
@@ -98,7 +99,7 @@ class TerminalView(Widget):
         top = max((history if self._top is None else self._top) - rows, 0)
         if top < history and self.terminal is not None:
             self._top = top
-            self.run_worker(self._read_page(self.terminal, top), exclusive=True)
+            self.run_worker(partial(self._read_page, self.terminal, top), exclusive=True)
         elif self._top is not None:
             self._go_live()
 
@@ -158,7 +159,7 @@ class TerminalView(Widget):
         self._watched_at = self.room
         if self.terminal is not None and self._watched_at:
             self._claim_size()
-            self.run_worker(self._watch(self.terminal), exclusive=True)
+            self.run_worker(partial(self._watch, self.terminal), exclusive=True)
 
     def _claim_size(self) -> None:
         if self.terminal is not None and self._watched_at:
