@@ -78,7 +78,7 @@ PERMISSION = Approval(
     7,
     42,
     "permission",
-    "Run npm install --save-dev @sinonjs/fake-timers",
+    "claude wants to run npm install --save-dev @sinonjs/fake-timers",
     NOW,
     "npm install --save-dev @sinonjs/fake-timers",
     agent="claude",

@@ -43,7 +43,7 @@ async def test_a_key_does_not_land_on_an_approval_that_slid_under_the_cursor():
     scene = Scene(approvals=(PERMISSION, OTHER))
     async with at_screen(scene.mirror, PLACE) as user:
         user.press("4")
-        await user.sees("fake-timers", "a allow")
+        await user.sees("› npm install", "a allow")
         scene.tell(approvals=(replace(PERMISSION, outcome="withdrawn"),))
         await user.sees("rm -r build")
         user.press("a")
@@ -83,7 +83,7 @@ async def test_a_question_is_answered_by_option_or_in_free_text():
 async def test_foreign_text_is_never_markup_or_an_escape():
     title = "[b]x[/] [/y]\x1b[2J\x07"
     odd = replace(TASKS[4], title=title, message=title)
-    scene = Scene(tasks=(odd,), approvals=(replace(PERMISSION, task=41, summary=title),))
+    scene = Scene(tasks=(odd,), approvals=(replace(PERMISSION, task=41, detail=title),))
     scene.log, scene.diff = [("api", "tool", "[/z]")], ["+[/w]\x1b[2J\n"]
     async with at_screen(scene.mirror, PLACE, (120, 36)) as user:
         for keys, shown in [
@@ -112,7 +112,7 @@ async def test_older_tasks_load_only_when_the_cursor_or_a_filter_needs_them():
         user.press("/", *"chore 7.", "enter")
         await user.sees("of 250 ")
         user.press("G", "escape")
-        await user.sees("2,494 of 2,500 ", "task 7 ")
+        await user.sees("2,494 of 2,500 ", "Chore 7.", "2 Run  #7 ")
 
 
 async def test_a_huge_diff_is_cut_and_says_so(monkeypatch):

@@ -4,6 +4,8 @@ import asyncio
 
 from quarterdeck.model.status import Status
 from quarterdeck.protocol import commands
+from quarterdeck.tui.mirror import Mirror, Place
+from tests.tui.user import at_screen
 
 GREET = "Greet\n$ echo hello > greeting.txt"
 HANG = "Hang\n$ echo started; sleep 600"
@@ -170,7 +172,7 @@ async def test_pause_holds_the_queue_and_priority_is_shown(world, screen):
         user.press("p")
         await user.sees("paused")
         task = world.submit(GREET)
-        await user.sees("1 paused")
+        await user.sees("1 queued  ‖ paused")
         user.press("K")
         await user.sees("queued +1")
         user.press(":", *"resume", "enter")
@@ -220,3 +222,40 @@ async def test_with_no_agent_the_first_screen_offers_the_demo(world, screen):
         await user.sees("No coding agent is installed", "@openai/codex", "D  Watch the demo")
         await user.pilot.press("D")
         assert user.app.return_value == "demo"
+
+
+async def test_a_daemon_that_cannot_start_is_explained_and_can_be_tried_again(world):
+    state = world.root / "qd" / "state"
+    state.write_text("not a folder")
+    async with at_screen(
+        Mirror(world.home, world.env), Place("devbox", str(world.project))
+    ) as user:
+        await user.sees("The daemon did not start", "S start daemon")
+        state.unlink()
+        user.press("S")
+        await user.sees("No tasks yet", "0 running")
+        user.press("t", *"echo $((6 * 7))", "enter")
+        await user.sees("42")
+
+
+async def test_broken_settings_are_named_on_the_first_screen_and_in_the_form(world, screen):
+    world.configure("concurency = 2")
+    async with screen() as user:
+        await user.sees("concurency")
+        user.press("n", *"Greet", "enter")
+        await user.sees("New task", "Greet", "config.toml")
+
+
+async def test_a_team_shows_its_graph_and_offers_each_worktree(world, screen):
+    briefs = {"left": "$ touch l-file; sleep 600", "right": "$ touch r-file; echo up; sleep 600"}
+    tables = [f'[[packages]]\nid = "{name}"\nbrief = "{brief}"\n' for name, brief in briefs.items()]
+    last = '[[packages]]\nid = "last"\nbrief = "Join"\nafter = ["left", "right"]\n'
+    world.commit({"team.toml": "".join(tables) + last})
+    async with screen((120, 36)) as user:
+        user.press("n", *"Team", *["shift+tab"] * 5, *"team.toml")
+        await confirm(user)
+        await user.sees("▶ left", "▶ right", "└─· last", "waits for left, right", "   up")
+        user.press("T")
+        await user.sees("which package?", "left  running")
+        user.press("down", "enter", *"ls | tr a-z A-Z", "enter")
+        await user.sees("R-FILE", without="L-FILE")

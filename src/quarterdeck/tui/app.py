@@ -12,6 +12,7 @@ from quarterdeck.model.text import plain
 from quarterdeck.tui.deck import Deck
 from quarterdeck.tui.look import THEME, stylesheet
 from quarterdeck.tui.mirror import Mirror, Place
+from quarterdeck.tui.work import in_background
 
 if TYPE_CHECKING:
     from quarterdeck.tui.dialogs.base import Dialog
@@ -35,6 +36,10 @@ class QuarterdeckApp(App[Literal["demo"]], inherit_bindings=False):
     def get_default_screen(self) -> Deck:
         self.deck = Deck(self._mirror, self._place)
         return self.deck
+
+    def on_load(self) -> None:
+        """The daemon is asked while the stylesheets are parsed, and is not waited for."""
+        in_background(self, self._mirror.follow)
 
     async def on_event(self, event: events.Event) -> None:
         """Textual runs a binding after later keys have already gone to the focused widget.

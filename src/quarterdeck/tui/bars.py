@@ -43,10 +43,10 @@ class Header(Canvas):
         queued, waiting = statuses.count(Status.QUEUED), len(mirror.approvals)
         running = len(statuses) - queued - statuses.count(Status.NEEDS_USER)
         parts = [text(f"{running} running", ACTIVE if running else MUTED)]
-        if mirror.paused:
-            parts.append(text(f"‖ {queued} paused", f"bold {WARN}"))
-        elif queued:
+        if queued:
             parts.append(text(f"{queued} queued"))
+        if mirror.paused:
+            parts.append(text("‖ paused", f"bold {WARN}"))
         if waiting:
             parts.append(text(f"! {waiting} need{'s' * (waiting == 1)} you", f"bold {WARN}"))
         return GAP.join([*parts, text("today ", MUTED) + text(str(mirror.cost.today))])

@@ -1,12 +1,14 @@
 """Widgets that draw only the rows in view, however much they hold."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
+from itertools import zip_longest
 from typing import NamedTuple, Protocol
 
 from textual import events
 from textual.content import Content
-from textual.geometry import Size
+from textual.geometry import Region, Size
 from textual.strip import Strip
+from textual.style import Style
 from textual.widget import Widget
 
 from quarterdeck.tui.look import text
@@ -18,7 +20,14 @@ WHEEL_ROWS = 3
 class Canvas(Widget):
     ALLOW_SELECT = False
 
-    _drawn: tuple[Size, list[Strip]] | None = None
+    def __init__(self, id: str | None = None, classes: str | None = None) -> None:
+        super().__init__(id=id, classes=classes)
+        self._strips: list[Strip] = []
+        self._blank = Strip([])
+        self._known: dict[Hashable, Strip] = {}
+        self._drawn_for: tuple[Size, Style] | None = None
+        self._caption_keys: tuple[Hashable, ...] = ()
+        self._redraw_due = False
 
     def draw(self) -> Sequence[Content]:
         """The rows in view."""
@@ -35,17 +44,44 @@ class Canvas(Widget):
         """The same, all the way."""
 
     def redraw(self) -> None:
-        self._drawn = None
-        self.border_title, self.border_subtitle = self.captions()
-        self.refresh()
+        """However often it is asked for, one comparison follows, and only changes are painted."""
+        if not self._redraw_due:
+            self._redraw_due = self.call_later(self._redraw)
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        if self._drawn_for != (self.size, self.visual_style):
+            self._draw()
+        return super().render_lines(crop)
 
     def render_line(self, y: int) -> Strip:
+        return self._strips[y] if y < len(self._strips) else self._blank
+
+    def _redraw(self) -> None:
+        self._redraw_due = False
+        title, subtitle = captions = self.captions()
+        if (keys := tuple(map(_key, captions))) != self._caption_keys:
+            self._caption_keys = keys
+            self.border_title, self.border_subtitle = title, subtitle
+        before = self._strips
+        self._draw()
+        for y, (old, new) in enumerate(zip_longest(before, self._strips)):
+            if old is not new:
+                self.refresh(Region(0, y, self.size.width, 1))
+
+    def _draw(self) -> None:
         size, style = self.size, self.visual_style
-        if self._drawn is None or self._drawn[0] != size:
-            rows = (row.truncate(size.width, ellipsis=True, pad=True) for row in self.draw())
-            self._drawn = size, [Strip(row.render_segments(style)) for row in rows]
-        strips = self._drawn[1]
-        return strips[y] if y < len(strips) else Strip.blank(size.width, style.rich_style)
+        known = self._known if self._drawn_for == (size, style) else {}
+        self._drawn_for, self._known, self._strips = (size, style), {}, []
+        self._blank = Strip.blank(size.width, style.rich_style)
+        for row in self.draw() if size.area else ():
+            if (strip := known.get(key := _key(row))) is None:
+                fitted = row.truncate(size.width, ellipsis=True, pad=True)
+                strip = Strip(fitted.render_segments(style))
+            self._known[key] = strip
+            self._strips.append(strip)
+
+    def on_mount(self) -> None:
+        self._redraw()
 
     def on_resize(self) -> None:
         self.redraw()
@@ -55,6 +91,11 @@ class Canvas(Widget):
 
     def on_mouse_scroll_up(self, _: events.MouseScrollUp) -> None:
         self.move(-WHEEL_ROWS)
+
+
+def _key(content: Content) -> Hashable:
+    """Content compares equal whatever its colours."""
+    return content.plain, tuple(content.spans)
 
 
 def window(top: int, cursor: int, height: int, total: int) -> range:

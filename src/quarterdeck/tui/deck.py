@@ -22,7 +22,6 @@ from quarterdeck.tui.panes.queue import QueuePane
 from quarterdeck.tui.panes.run import RunPane
 from quarterdeck.tui.terminal.pane import TerminalsPane
 from quarterdeck.tui.verbs import Verbs
-from quarterdeck.tui.work import in_background
 
 if TYPE_CHECKING:
     from quarterdeck.tui.dialogs.base import Dialog
@@ -57,7 +56,6 @@ class Deck(Screen[None], inherit_bindings=False):
         self._left = Vertical(self.queue, self.approvals, self.ledger, id="left")
         self._right = Vertical(self.run, self.terminals, id="right")
         self._footer = Footer(self._hints)
-        self._connections = 0
         self._approval_id: int | None = None
         mirror.listen(self._mirror_changed)
 
@@ -71,13 +69,19 @@ class Deck(Screen[None], inherit_bindings=False):
         yield self._footer
 
     def on_mount(self) -> None:
-        in_background(self, self.mirror.follow)
+        self.mirror.tell_listeners(True)
 
     def on_unmount(self) -> None:
+        self.mirror.tell_listeners(False)
         self.mirror.client.close()
 
     def on_resize(self) -> None:
         self._share_room()
+
+    def on_screen_resume(self) -> None:
+        if self.pane is self.approvals:
+            self.approvals.settle()  # another may have come under the cursor behind the dialog
+            self.approvals.redraw()
 
     def on_descendant_focus(self) -> None:
         if self.focused in self.panes and self.focused is not self.pane:
@@ -188,10 +192,8 @@ class Deck(Screen[None], inherit_bindings=False):
         self.approvals.set_class(bool(self.mirror.approvals), "waiting")
 
     def _mirror_changed(self) -> None:
-        if self._connections != self.mirror.connections:
-            if self._connections:
-                self.terminals.reconnect()
-            self._connections = self.mirror.connections
+        if self.has_class("stale") and self.mirror.live:
+            self.terminals.reconnect()
         self.set_class(self.mirror.lost is not None, "stale")
         self._share_room()
         self._footer.redraw()

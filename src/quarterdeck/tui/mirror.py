@@ -45,6 +45,7 @@ class Mirror:
         self._oldest_listed: int | None = None
         self._listing = False
         self._listeners: list[Callable[[], None]] = []
+        self._telling = False
         self._probe = BlockingClient(home, env=env, start=False)
 
     @property
@@ -57,6 +58,11 @@ class Mirror:
 
     def listen(self, changed: Callable[[], None]) -> None:
         self._listeners.append(changed)
+
+    def tell_listeners(self, telling: bool) -> None:
+        """They are told of changes only while they are on the screen."""
+        self._telling = telling
+        self._announce()
 
     async def follow(self) -> None:
         """Runs until cancelled. A daemon that has gone is waited for, never started."""
@@ -128,7 +134,7 @@ class Mirror:
                 self.unfinished[task.id] = task
 
     def _announce(self) -> None:
-        for changed in self._listeners:
+        for changed in self._listeners if self._telling else ():
             changed()
 
     async def _daemon_is_back(self) -> None:

@@ -28,7 +28,7 @@ class Passage(Pager):
 
     def captions(self) -> tuple[Content, Content]:
         more = f"pgup pgdn {self.position}" if self.position else ""
-        return text(f"{self.heading}  {more}".strip()), text(more)
+        return text(f"{self.heading}  {more}".strip()).pad(1, 1), text(more)
 
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
         lines = range(min(len(self.lines), viewport.height))

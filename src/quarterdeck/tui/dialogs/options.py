@@ -21,7 +21,7 @@ class Option(NamedTuple):
 
 
 OPTIONS = (
-    Option("checks", "Checks", "commands, one a line; the project's run too", Prose, True, True),
+    Option("checks", "Checks", "more commands, one a line", Prose, True, True),
     Option("agent", "Agent", "the default", sticks=True),
     Option("model", "Model", "the agent's own", sticks=True),
     Option("effort", "Effort", "low, medium or high", sticks=True),

@@ -12,6 +12,7 @@ from quarterdeck.tui.look import BAD, MUTED, WARN, hint, text
 from quarterdeck.tui.mirror import Mirror
 
 SETTLE_SECONDS = 0.7  # longer than a keyboard waits before it repeats a held key
+REPEAT_CHARACTERS = 40
 _HEADLINES = {
     "permission": "{agent} asks permission",
     "question": "{agent} has a question",
@@ -133,11 +134,16 @@ class ApprovalsPane(Pager, can_focus=True):
 
 
 def request_lines(approval: Approval) -> list[Line]:
+    """The detail, after whatever the summary says that the detail does not."""
     summary, detail = visible(approval.summary), visible(approval.detail)
-    if detail.startswith(summary):
-        return list(paragraphs(detail, "" if "\n" in detail else "bold"))
-    lines = list(paragraphs(summary, "bold"))
-    return lines if detail in summary else [*lines, Line(), *paragraphs(detail)]
+    if not detail.strip():
+        return list(paragraphs(summary, "bold"))
+    repeated = summary.rfind(one_line(detail, REPEAT_CHARACTERS).removesuffix("…"))
+    lead_in = (summary[:repeated] if repeated >= 0 else summary).strip()
+    # The mark tells a new line of a command from a wrapped one.
+    mark = text("› " if approval.kind == "permission" else "", MUTED)
+    body = (Line(text(line, "bold"), mark) for line in detail.split("\n"))
+    return [*(paragraphs(lead_in) if lead_in else ()), *body]
 
 
 def _headline(approval: Approval) -> Content:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import lru_cache
 
 from textual import events
 from textual.content import Content
@@ -13,10 +14,11 @@ from quarterdeck.tui import look
 from quarterdeck.tui.canvas import Canvas, window
 from quarterdeck.tui.look import MUTED, text
 from quarterdeck.tui.mirror import Mirror
-from quarterdeck.tui.typed import edited, matches
+from quarterdeck.tui.typed import edited
 from quarterdeck.tui.work import in_background
 
 LOOK_AHEAD_ROWS = 50
+UNCHECKED = "unchecked"
 
 
 class QueuePane(Canvas, can_focus=True):
@@ -27,6 +29,7 @@ class QueuePane(Canvas, can_focus=True):
         self._cursor = self._top = 0
         self.search = ""
         self.searching = False
+        self._search_texts: dict[int, tuple[Task, str]] = {}
         mirror.listen(self._list)
 
     @property
@@ -98,12 +101,20 @@ class QueuePane(Canvas, can_focus=True):
         held = self._ids[self._cursor] if self._ids else None
         ids = sorted(unfinished) + sorted(tasks.keys() - unfinished.keys(), reverse=True)
         if self.search:
-            ids = [i for i in ids if matches(self.search, _searchable(tasks[i]))]
+            # Every word must occur; each narrows what the next has to look through.
+            for word in self.search.casefold().split():
+                ids = [i for i in ids if word in self._searchable(tasks[i])]
         self._ids = ids
         cursor = ids.index(held) if held is not None and held in ids else 0
         if self._top:
             self._top = max(self._top + cursor - self._cursor, 0)
         self._go_to(cursor)
+
+    def _searchable(self, task: Task) -> str:
+        known = self._search_texts.get(task.id)
+        if not known or known[0] is not task:
+            known = self._search_texts[task.id] = task, _search_text(task)
+        return known[1]
 
     def _go_to(self, cursor: int) -> None:
         self._cursor = max(min(cursor, len(self._ids) - 1), 0)
@@ -123,16 +134,17 @@ def _word(task: Task) -> str:
     if task.landed:
         return task.word
     if task.status is Status.SUCCEEDED and not task.checked:
-        return "unchecked"
+        return UNCHECKED
     return look.short_word(task.status)
 
 
-def _searchable(task: Task) -> str:
+def _search_text(task: Task) -> str:
     agents = " ".join(package.agent for package in task.packages)
     project = task.project.rpartition("/")[2]
-    return f"{task.id} {task.title} {task.word} {_word(task)} {agents} {project}"
+    return f"{task.id} {task.title} {task.word} {_word(task)} {agents} {project}".casefold()
 
 
+@lru_cache(maxsize=256)
 def _row(task: Task, digits: int, width: int) -> Content:
     colour, state = look.STATUS_COLOURS[task.status], _word(task)
     if task.status.working and len(task.packages) > 1:
@@ -140,6 +152,8 @@ def _row(task: Task, digits: int, width: int) -> Content:
         state += f" {done}/{len(task.packages)}"
     elif task.status is Status.QUEUED and task.priority:
         state += f" {task.priority:+}"
+    elif state == UNCHECKED:
+        colour = look.WARN
     over = task.landed or task.status is Status.CANCELLED
     name = text(f" {task.id:>{digits}} ", MUTED) + text(task.title, MUTED if over else "")
     left = text(task.status.glyph, colour) + name

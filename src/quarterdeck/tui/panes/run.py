@@ -50,7 +50,7 @@ class RunPane(Pager, can_focus=True):
         self._connections = self._mirror.connections
         if task is None:
             self.workers.cancel_node(self)
-            self.show(welcome_lines(self._mirror, self._place.demo))
+            self.update(welcome_lines(self._mirror, self._place.demo))
         elif before is None or before.id != task.id or reconnected:
             names = [len(package.id) for package in task.packages]
             column = min(max(names), MAX_PACKAGE_COLUMN) if len(names) > 1 else 0
@@ -84,12 +84,13 @@ class RunPane(Pager, can_focus=True):
         if not self.size.height:
             return title + name, text("")
         if not self._title_fits(task):
-            name = text(f"  task {task.id}", "not bold $foreground")
+            name = text(f"  #{task.id}", "not bold $foreground")
+        crowded = name.cell_length + BORDER_CELLS - 2 > self.outer_size.width
         tabs = text(" ").join(
             text(f"[{tab.value}]", "bold $foreground")
             if tab is self.tab
             else text(tab.value, f"not bold {MUTED}")
-            for tab in Tab
+            for tab in ([self.tab] if crowded else Tab)
         )
         return title + name + "  " + tabs, text(self.position)
 

@@ -27,8 +27,8 @@ def package_lines(task: Task, now: float, width: int) -> list[Line]:
     def fits(gap: int) -> bool:
         return sum(each + gap for each in widths if each) - gap <= width
 
-    # The time goes first when the pane is narrow, then the round.
-    for column in (4, 3):
+    # The time goes first when the pane is narrow, then the round, then the cost.
+    for column in (4, 3, 5):
         if not fits(1):
             widths[column] = 0
     gap = text("  " if fits(2) else " ")
@@ -61,8 +61,6 @@ def fact_lines(task: Task, project: str) -> list[Line]:
         fact("Priority", text(f"{task.priority:+}"))
     for index, check in enumerate(task.checks):
         fact("" if index else "Checks", verdict(check))
-    if task.status is Status.SUCCEEDED and not task.checked:
-        fact("Checks", text("none: the result is unchecked", look.WARN))
     if files := task.changed_files:
         more = len(files) - FILES_NAMED
         rest = f" and {count(more, 'other')}" if more > 0 else ""
