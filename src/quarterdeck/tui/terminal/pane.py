@@ -24,6 +24,7 @@ from quarterdeck.protocol.terminal_commands import (
 )
 from quarterdeck.tui.terminal.keyboard import key_of
 from quarterdeck.tui.terminal.view import TerminalView
+from quarterdeck.tui.work import in_background
 
 TITLE = "3 Terminals"
 LEAVE_KEY, LEAVE_LABEL = "ctrl+right_square_bracket", "ctrl+]"
@@ -69,7 +70,7 @@ class TerminalsPane(Widget, can_focus=True):
         self.reconnect()
 
     def reconnect(self) -> None:
-        self.run_worker(self._watch_list, exclusive=True)
+        in_background(self, self._watch_list, "watch")
 
     async def open_shell(self, cwd: str) -> None:
         """Raises what the daemon refuses. Keys pressed meanwhile are kept for the shell."""

@@ -17,6 +17,7 @@ from quarterdeck.model.terminal import MAX_COLUMNS, MAX_ROWS, PLAIN, Cursor, Fra
 from quarterdeck.protocol.client import Client
 from quarterdeck.protocol.terminal_commands import ReadScreen, ResizeTerminal, WatchScreen
 from quarterdeck.tui.terminal.strips import Strips
+from quarterdeck.tui.work import in_background
 
 # Less than this is a folded pane, and no size to give a program.
 MIN_COLUMNS, MIN_ROWS = 10, 2
@@ -99,7 +100,7 @@ class TerminalView(Widget):
         top = max((history if self._top is None else self._top) - rows, 0)
         if top < history and self.terminal is not None:
             self._top = top
-            self.run_worker(partial(self._read_page, self.terminal, top), exclusive=True)
+            in_background(self, partial(self._read_page, self.terminal, top), "watch")
         elif self._top is not None:
             self._go_live()
 
@@ -159,7 +160,7 @@ class TerminalView(Widget):
         self._watched_at = self.room
         if self.terminal is not None and self._watched_at:
             self._claim_size()
-            self.run_worker(partial(self._watch, self.terminal), exclusive=True)
+            in_background(self, partial(self._watch, self.terminal), "watch")
 
     def _claim_size(self) -> None:
         if self.terminal is not None and self._watched_at:
