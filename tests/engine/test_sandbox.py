@@ -47,6 +47,17 @@ def test_only_the_workspace_and_a_private_temp_folder_are_writable(sandboxed):
     assert not Path(private).exists()
 
 
+def test_an_agent_cannot_plant_settings_in_its_own_state(sandboxed):
+    with open(sandboxed.home.config_file, "a") as config:
+        config.write('state = ["~/.claude"]\n')
+    expected = {
+        "touch ~/.claude/history.jsonl": True,
+        "echo x > ~/.claude/settings.json": False,
+        "mkdir -p ~/.claude/hooks && touch ~/.claude/hooks/start": False,
+    }
+    assert outcomes(sandboxed, list(expected)) == expected
+
+
 def test_checks_and_set_up_are_confined_too(sandboxed):
     escape = shlex.join(["sh", "-c", f"! touch {sandboxed.project}/escaped"])
     sandboxed.commit({"quarterdeck.toml": f'setup = ["{escape}"]'})

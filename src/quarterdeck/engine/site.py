@@ -15,7 +15,7 @@ from quarterdeck.model.text import duration
 from quarterdeck.system.environment import Environment, find_program, for_child
 from quarterdeck.system.files import remove_folder
 from quarterdeck.system.process import Program
-from quarterdeck.system.sandbox import Policy
+from quarterdeck.system.sandbox import Policy, make_mountable
 from quarterdeck.workspace.copies import copy_files
 from quarterdeck.workspace.worktree import Worktree
 
@@ -47,9 +47,8 @@ class Site:
         run, policy = self._run, None
         if run.plan.sandbox != "none":
             home, own = run.context.home, route.state if route else ()
-            for folder in own:
-                if not os.path.exists(folder):
-                    os.makedirs(folder, mode=0o700)
+            if route:
+                make_mountable(route.state, route.protected)
             policy = Policy(
                 temp=self._temp,
                 writable=(self.worktree.path, *own),

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from quarterdeck.system.environment import Environment, expand_home
@@ -32,6 +33,23 @@ class Policy:
     writable: tuple[str, ...] = ()
     read_only: tuple[str, ...] = ()
     hidden: tuple[str, ...] = ()
+
+
+def make_mountable(folders: Sequence[str], protected: Sequence[str]) -> None:
+    """Only what exists can be made read-only, so give each protected path an inert stand-in.
+
+    Otherwise an agent could create a settings file that its vendor later obeys unconfined.
+    """
+    for folder in folders:
+        if not os.path.exists(folder):
+            os.makedirs(folder, mode=0o700)
+    for path in protected:
+        with suppress(FileExistsError):
+            if "." in os.path.basename(path):
+                with open(path, "x") as file:
+                    file.write("{}\n" if path.endswith(".json") else "")
+            else:
+                os.mkdir(path, 0o700)
 
 
 def bubblewrap_arguments(
