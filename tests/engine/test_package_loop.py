@@ -129,6 +129,15 @@ def test_rework_adds_feedback_and_moves_the_branch_forward(world):
     assert world.git("rev-parse", second.branch) == second.result
 
 
+def test_edits_by_hand_are_committed_and_checked_with_no_agent(world):
+    task = world.run("$ echo line >> notes", checks=(TWO_LINES,), rounds=0)
+    assert world.wait(world.call(commands.Recheck(task.id))).status == "needs_attention"
+    Path(task.packages[0].workspace, "notes").write_text("by\nhand\n")
+    task = world.wait(world.call(commands.Recheck(task.id)))
+    assert world.git("show", f"{task.branch}:notes") == "by\nhand"
+    assert [attempt.agent for attempt in attempts(world, task)] == ["sh", None, None]
+
+
 def test_a_branch_that_the_user_has_is_never_moved(world):
     world.git("branch", "qd/1-notes")
     first = world.run("Notes\n$ touch one")

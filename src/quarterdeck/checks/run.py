@@ -56,7 +56,9 @@ def summary(results: Sequence[CheckResult]) -> str:
         return f"{count(len(failed), 'check')} failed: {', '.join(failed)}"
     good = sum(result.status == "pass" for result in results)
     words = (
-        f"{count(good, 'check')} passed" if checked(results) else "unchecked: no required checks"
+        f"{count(good, 'check')} passed"
+        if checked(results)
+        else "unchecked, as no check is required"
     )
     warnings = [result.name for result in results if result.status == "fail"]
     return f"{words}; optional {', '.join(warnings)} failed" if warnings else words

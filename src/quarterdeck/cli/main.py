@@ -17,7 +17,8 @@ from quarterdeck.model.errors import QuarterdeckError, Refused  # noqa: E402
 _MODULES = {
     "submit": ("plan", "run"),
     "look": ("list", "show", "wait", "log", "diff", "report", "cost"),
-    "steer": ("cancel", "retry", "rework", "continue", "priority", "land", "pause", "resume"),
+    "steer": ("cancel", "retry", "rework", "recheck", "continue", "priority", "pause", "resume"),
+    "deliver": ("land",),
     "inbox": ("approvals", "allow", "deny"),
     "term": ("term",),
     "service": ("daemon",),

@@ -1,4 +1,4 @@
-"""qd cancel, retry, rework, continue, priority, land, pause, resume."""
+"""qd cancel, retry, rework, recheck, continue, priority, pause, resume."""
 
 import click
 
@@ -39,6 +39,14 @@ def rework(as_json: bool, task: int, text: str, wait: bool) -> int:
     return _set_going(commands.Rework(task, text_argument(text)), as_json, wait)
 
 
+@command("recheck")
+@_task
+@_wait
+def recheck(as_json: bool, task: int, wait: bool) -> int:
+    """Commit your own edits in a task's worktree, and run its checks with no agent."""
+    return _set_going(commands.Recheck(task), as_json, wait)
+
+
 @command("continue")
 @_task
 @_text
@@ -54,16 +62,6 @@ def answer(as_json: bool, task: int, text: str, wait: bool) -> int:
 def prioritise(as_json: bool, task: int, priority: int) -> None:
     """Change a task's priority. Higher starts first."""
     print_tasks(as_json, [client().call(commands.Prioritise(task, priority))])
-
-
-@command("land")
-@_task
-@click.option("--into", metavar="BRANCH", help="Another branch than the one it started from.")
-def land(as_json: bool, task: int, into: str | None) -> int:
-    """Put a task's checked result on its branch, as one commit."""
-    tasks = [client().call(commands.Land(task, into))]
-    print_tasks(as_json, tasks)
-    return exit_code(tasks, must_land=True)
 
 
 @command("pause")

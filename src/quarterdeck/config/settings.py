@@ -23,6 +23,11 @@ class AgentSettings(Section, frozen=True):
     scripted: bool = False
 
 
+class TerminalSettings(Section, frozen=True):
+    core: Literal["auto", "ghostty", "pyte"] = "auto"
+    escape_key: str = "ctrl+]"  # the one key that a terminal's program does not get
+
+
 class Settings(Section, frozen=True):
     """config.toml"""
 
@@ -33,6 +38,7 @@ class Settings(Section, frozen=True):
     idle_timeout: Seconds = 1200
     approval_timeout_minutes: Annotated[float, Meta(ge=1, le=1440)] = 60
     native_projects: tuple[str, ...] = ()
+    terminal: TerminalSettings = TerminalSettings()
     agents: dict[str, AgentSettings] = {}
 
 

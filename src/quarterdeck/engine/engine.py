@@ -36,6 +36,7 @@ class Engine:
         self.launcher, self.state = launcher, state
         self.inbox = Inbox(state)
         self.planner = Planner(home, launcher, state)
+        self.occupied: Callable[[str], bool] = lambda folder: False  # by an operator's terminal
         self._last_good = Settings()
         self._scheduler = Scheduler(state, lambda: self._settings().concurrency)
         self._context = Context(
@@ -125,6 +126,7 @@ class Engine:
     async def retry(self, task_id: int, env: Environment, command: str) -> Task:
         run = await self.open(task_id, env)
         task = self._retried(run)
+        self._require_vacant(task)
         return await self._queue(run, task, Receipt(command, task))
 
     async def rework(self, task_id: int, text: str, env: Environment, command: str) -> Task:
@@ -132,6 +134,7 @@ class Engine:
         check_text(text, "feedback")
         run = await self.open(task_id, env)
         _require(abilities.why_not_rework, task := run.task)
+        self._require_vacant(task)
         failed = [package for package in task.packages if package.status is not Status.SUCCEEDED]
         package = failed[0] if failed else task.packages[-1]
         if not failed and len(task.packages) > 1 and not package.holds_all:
@@ -150,6 +153,19 @@ class Engine:
         )
         task = progress.requeued(task.with_package(package), run.plan.rounds)
         task = replace(task, land_into=task.land_into if run.plan.request.land else None)
+        return await self._queue(run, task, Receipt(command, task))
+
+    async def recheck(self, task_id: int, env: Environment, command: str) -> Task:
+        """What the operator changed by hand is judged like an agent's work, and not sent back."""
+        run = await self.open(task_id, env)
+        _require(abilities.why_not_recheck, task := run.task)
+        edited = [package for package in task.packages if package.workspace]
+        for package in edited:
+            package = replace(package, status=Status.QUEUED, by_hand=True, awaits_checks=False)
+            task = task.with_package(replace(package, holds_all=False, merge_in=None))
+        task = replace(progress.requeued(task, run.plan.rounds), land_into=None)
+        for package in edited:
+            task = task.with_package(replace(task.package(package.id), rounds_left=0))
         return await self._queue(run, task, Receipt(command, task))
 
     async def land(self, task_id: int, into: str | None, env: Environment, command: str) -> Task:
@@ -218,6 +234,10 @@ class Engine:
             raise Refused("no_question", f"Task {task.id} has no open question. {hint}")
         await self.inbox.close(decided(question, "answered", text), command=command)
         return self.state.tasks[task_id]
+
+    def _require_vacant(self, task: Task) -> None:
+        if any(package.workspace and self.occupied(package.workspace) for package in task.packages):
+            raise Refused("occupied", f"Close the terminal in task {task.id}'s worktree first.")
 
     def _retried(self, run: TaskRun) -> Task:
         _require(abilities.why_not_retry, run.task)

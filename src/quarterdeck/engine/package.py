@@ -63,9 +63,8 @@ class PackageJob:
         if worktree := await run.worktree(self._package):
             worktree.release_lock()
             # Checks that were cut short may have written here, and a merge replaces the files.
-            if target := self._package.merge_in or (
-                self._package.awaits_checks and self._package.commit
-            ):
+            package = self._package
+            if target := package.merge_in or (package.awaits_checks and package.commit):
                 await worktree.preserve()
                 await worktree.reset(target)
                 self._take_merge()
@@ -98,12 +97,13 @@ class PackageJob:
 
     async def _round(self, site: Site) -> bool:
         package = self._package
-        agent = None if package.awaits_checks else package.agent
+        agent = None if package.awaits_checks or package.by_hand else package.agent
         self._attempt = Attempt(self._run.id, self._id, package.attempts + 1, agent, time.time())
         status = progress.agent_status(package) if agent else Status.VERIFYING
         await self._update(attempts=self._attempt.number, status=status)
         if agent:
             await self._agent_turn(site)
+        if not package.awaits_checks:
             await self._commit(site)
         results = await self._verify(site)
         verdict = summary(results)
@@ -155,12 +155,13 @@ class PackageJob:
         assert self._attempt and package.start and package.commit
         message = f"{run.plan.title}\n\nPackage {self._id}, attempt {self._attempt.number}."
         commit, tree = await site.worktree.commit(package.commit, message)
+        self._update(by_hand=False)
         self._attempt = replace(self._attempt, commit=commit, tree=tree)
         changed = await site.worktree.repository.changed_files(package.start, commit)
         run.update(changed_files=tuple(dict.fromkeys((*run.task.changed_files, *changed))))
         if not changed:
             self._update(commit=commit, feedback=prompts.NOTHING_CHANGED)
-            raise Halt(Reason.NO_CHANGES, f"{package.agent} finished without changing any file.")
+            raise Halt(Reason.NO_CHANGES, f"{self._attempt.agent or 'You'} changed no file.")
         # Durable before the checks start, or a crash would commit their files as the agent's.
         await self._update(
             commit=commit, feedback="", awaits_checks=True, status=Status.VERIFYING, message=""

@@ -25,6 +25,12 @@ def why_not_rework(task: Task) -> str | None:
     return None if task.status.ended else f"task {task.id} has not ended ({task.word})"
 
 
+def why_not_recheck(task: Task) -> str | None:
+    if problem := why_not_rework(task):
+        return problem
+    return None if any(p.workspace for p in task.packages) else f"task {task.id} has no worktree"
+
+
 def why_not_land(task: Task) -> str | None:
     if task.landed:
         return f"task {task.id} has already landed"

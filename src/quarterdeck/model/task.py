@@ -67,6 +67,7 @@ class Package(Record, frozen=True):
     holds_all: bool = False  # the whole task's work was merged into it
     conflicts: tuple[str, ...] = ()  # files in which a merge left markers for the agent
     merge_in: str | None = None  # a commit that the workspace moves to before the next attempt
+    by_hand: bool = False  # the next attempt takes the files as they are, with no agent
     awaits_checks: bool = False  # the agent's turn is committed and has no verdict yet
     checks: tuple[CheckResult, ...] = ()
     spend: Spend = Spend()

@@ -112,6 +112,13 @@ class Rework(Call[Task], frozen=True):
     text: str
 
 
+class Recheck(Call[Task], frozen=True):
+    """Commit what is now in the task's worktrees, and run the checks with no agent."""
+
+    roles, once = OPERATOR, True
+    task: int
+
+
 class Continue(Call[Task], frozen=True):
     """Answer the task's oldest open question."""
 

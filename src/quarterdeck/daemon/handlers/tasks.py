@@ -46,6 +46,11 @@ async def rework(services: Services, caller: Caller, command: commands.Rework) -
 
 
 @handles
+async def recheck(services: Services, caller: Caller, command: commands.Recheck) -> Task:
+    return await services.engine.recheck(command.task, caller.env, caller.command_id)
+
+
+@handles
 async def land(services: Services, caller: Caller, command: commands.Land) -> Task:
     return await services.engine.land(command.task, command.into, caller.env, caller.command_id)
 
