@@ -72,7 +72,7 @@ def test_stopping_the_daemon_interrupts_in_good_order(world, gate):
 def test_a_landing_cut_short_is_reconciled_against_git(world, moved):
     task = world.run("$ touch new")
     world.close()
-    journal = Landing("main", task.result)
+    journal = Landing("main", task.result, task.base)
     task = msgspec.structs.replace(task, status=Status.VERIFYING, land_into="main", landing=journal)
     with database(world) as connection:
         record = msgspec.json.encode(task).decode()

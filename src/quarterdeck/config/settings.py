@@ -28,6 +28,24 @@ class TerminalSettings(Section, frozen=True):
     escape_key: str = "ctrl+]"  # the one key that a terminal's program does not get
 
 
+class CheckSettings(Section, frozen=True):
+    cmd: CommandLine
+    name: str | None = None
+    timeout: Seconds = 600
+    optional: bool = False
+
+
+class ProjectSettings(Section, frozen=True):
+    """quarterdeck.toml. What is unset comes from the user's settings, or from the stack."""
+
+    default_agent: str | None = None
+    setup: tuple[CommandLine, ...] | None = None
+    copy: tuple[str, ...] | None = None
+    checks: tuple[CheckSettings, ...] | None = None
+    check_concurrency: Annotated[int, Meta(ge=1, le=4)] | None = None
+    require_changes: bool | None = None
+
+
 class Settings(Section, frozen=True):
     """config.toml"""
 
@@ -37,25 +55,11 @@ class Settings(Section, frozen=True):
     task_timeout: Seconds = 7200
     idle_timeout: Seconds = 1200
     approval_timeout_minutes: Annotated[float, Meta(ge=1, le=1440)] = 60
+    min_free_mb: Annotated[int, Meta(ge=0, le=1 << 40)] = 256
     native_projects: tuple[str, ...] = ()
     terminal: TerminalSettings = TerminalSettings()
     agents: dict[str, AgentSettings] = {}
-
-
-class CheckSettings(Section, frozen=True):
-    cmd: CommandLine
-    name: str | None = None
-    timeout: Seconds = 600
-    optional: bool = False
-
-
-class ProjectSettings(Section, frozen=True):
-    """quarterdeck.toml"""
-
-    default_agent: str | None = None
-    setup: tuple[CommandLine, ...] = ()
-    copy: tuple[str, ...] = ()
-    checks: tuple[CheckSettings, ...] = ()
+    projects: dict[str, ProjectSettings] = {}  # by folder
 
 
 class PackageSettings(Section, frozen=True):

@@ -12,18 +12,24 @@ from quarterdeck.model.task import Package
 
 
 async def diff(run: TaskRun) -> AsyncGenerator[str, None]:
-    task, repository = run.task, await run.repository()
+    if commits := await span(run):
+        async with aclosing((await run.repository()).diff(*commits)) as pieces:
+            async for piece in pieces:
+                yield piece
+
+
+async def span(run: TaskRun) -> tuple[str, str] | None:
+    """The commits before and after the task's work so far. None until it has started."""
+    task = run.task
     if task.base is None:
-        return
+        return None
     newest = task.result
     if newest is None:
         last = task.packages[-1]
         started = [last] if last.holds_all else [p for p in task.packages if p.commit]
         packages = [await _as_it_stands(run, package) for package in started]
         newest, _ = await merge_packages(run, task.base, packages)
-    async with aclosing(repository.diff(task.base, newest)) as pieces:
-        async for piece in pieces:
-            yield piece
+    return task.base, newest
 
 
 async def _as_it_stands(run: TaskRun, package: Package) -> Package:

@@ -74,7 +74,7 @@ async def _try(run: TaskRun, into: str) -> bool:
         lead = f"The branch {into} has moved on and is now in your files. Together they fail."
         await _catch_up(run, tip, merge, halt, prompts.repair(results, lead))
         return True
-    await run.update(landing=Landing(into, commit))
+    await run.update(landing=Landing(into, commit, tip))
     moving = asyncio.create_task(advance(repository, into, tip, commit))
     try:
         moved = await asyncio.shield(moving)
@@ -82,7 +82,7 @@ async def _try(run: TaskRun, into: str) -> bool:
         await asyncio.wait([moving])
     if moved:
         checks = progress.without_output(results)
-        run.update(landing=Landing(into, commit, done=True), checks=checks)
+        run.update(landing=Landing(into, commit, tip, done=True), checks=checks)
         run.log(LANDING, "pass", f"Landed on {into} as {commit[:8]}.")
     return moved
 

@@ -77,7 +77,7 @@ class Planner:
             chosen = choose_agent(named, () if any(named) else catalog.list_agents(settings, env))
             return catalog.route_for(chosen, settings, env, request.project, model, request.effort)
 
-        checks = declare([*project.checks, *request.checks])
+        checks = declare([*(project.checks or ()), *request.checks])
         packages = tuple(
             PackagePlan(
                 package.id,
@@ -99,8 +99,8 @@ class Planner:
             target=checkout.branch,
             packages=packages,
             checks=checks or distinct(check for package in packages for check in package.checks),
-            setup=tuple(map(split_command, project.setup)),
-            copy=tuple(map(_inside_project, project.copy)),
+            setup=tuple(map(split_command, project.setup or ())),
+            copy=tuple(map(_inside_project, project.copy or ())),
             rounds=settings.rounds if request.rounds is None else request.rounds,
             timeout=request.timeout or settings.task_timeout,
             idle_timeout=settings.idle_timeout,

@@ -34,6 +34,19 @@ def why_not_recheck(task: Task) -> str | None:
 def why_not_land(task: Task) -> str | None:
     if task.landed:
         return f"task {task.id} has already landed"
+    if task.in_place or task.read_only:
+        how = "only read" if task.read_only else "worked in place"
+        return f"task {task.id} {how}, so it has no branch"
     if task.status is not Status.SUCCEEDED:
         return f"task {task.id} has not succeeded ({task.word})"
     return None
+
+
+def why_not_undo(task: Task) -> str | None:
+    return None if task.landed else f"task {task.id} is not landed ({task.word})"
+
+
+def why_not_discard(task: Task) -> str | None:
+    if task.in_place or not any(package.workspace for package in task.packages):
+        return f"task {task.id} has no worktree"
+    return None if task.status.ended else f"task {task.id} has not ended ({task.word})"

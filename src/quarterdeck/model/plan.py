@@ -12,6 +12,7 @@ class Check(Record, frozen=True):
     argv: tuple[str, ...]
     timeout: float = 600
     optional: bool = False
+    derived: bool = False  # from the project's stack; nobody asked for it
 
 
 class Request(Record, frozen=True):
@@ -23,6 +24,7 @@ class Request(Record, frozen=True):
     model: str | None = None
     effort: Literal["low", "medium", "high"] | None = None
     checks: tuple[str, ...] = ()  # command lines, run after the project's own
+    replace_checks: bool = False  # run only those
     rounds: int | None = None
     timeout: float | None = None
     priority: int = 0  # higher starts first
@@ -30,7 +32,10 @@ class Request(Record, frozen=True):
     packages_file: str | None = None  # absolute
     unattended: bool = False
     land: bool = False
+    keep_commits: bool = False  # with `land`: one commit per attempt, not one in all
     native: bool = False
+    in_place: bool = False
+    read_only: bool = False
 
 
 class AgentInfo(Record, frozen=True):
@@ -71,7 +76,7 @@ class Plan(Record, frozen=True):
     request: Request
     title: str
     root: str  # the top of the user's checkout
-    git_dir: str  # the repository's common git folder
+    git_dir: str  # the repository's common git folder; in place, one of our own
     subfolder: str  # where the project lies within the checkout; empty at its top
     base: str
     target: str | None  # the branch to land on; None when HEAD is detached
@@ -84,6 +89,8 @@ class Plan(Record, frozen=True):
     idle_timeout: float
     sandbox: Sandbox
     permissions: str
+    check_concurrency: int = 2
+    require_changes: bool = True
     vendor_state: tuple[str, ...] = ()  # every agent's state: each process sees only its own
     notes: tuple[str, ...] = ()
 

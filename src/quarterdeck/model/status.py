@@ -49,6 +49,8 @@ class Reason(StrEnum):
     CHECKS_FAILED = "checks_failed"
     CONFLICT = "conflict"
     DAEMON_STOPPED = "daemon_stopped"
+    DISK_FULL = "disk_full"
+    FLAGGED = "flagged"
     IDLE_TIMEOUT = "idle_timeout"
     INSTANCE_BUSY = "instance_busy"
     INTERNAL_ERROR = "internal_error"

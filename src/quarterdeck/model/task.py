@@ -4,6 +4,7 @@ from typing import Literal
 
 from msgspec.structs import replace
 
+from quarterdeck.model.findings import Finding, Findings
 from quarterdeck.model.money import Spend, Usage
 from quarterdeck.model.record import Record
 from quarterdeck.model.status import Reason, Status
@@ -17,10 +18,24 @@ class CheckResult(Record, frozen=True):
     command: str = ""
     detail: str = ""  # how it ended, such as "exit 1"
     output: str = ""  # the tail; kept with the attempt and left out of a task's summary
+    failures: tuple[str, ...] = ()  # what failed, in words that stay the same from run to run
+    base: Literal["pass", "fail"] | None = None  # how it went before the change, if known
 
     @property
     def blocks(self) -> bool:
         return self.status != "pass" and not self.optional
+
+    @property
+    def comparison(self) -> str:
+        return _COMPARISONS.get((self.base, self.status), "")
+
+
+_COMPARISONS: dict[tuple[str | None, str], str] = {
+    ("fail", "pass"): "fixed by this change",
+    ("pass", "pass"): "passed already",
+    ("fail", "fail"): "failed already",
+    ("pass", "fail"): "broken by this change",
+}
 
 
 class Attempt(Record, frozen=True):
@@ -36,8 +51,10 @@ class Attempt(Record, frozen=True):
     reason: Reason | None = None
     message: str = ""
     answer: str = ""  # the agent's closing words
+    parent: str | None = None  # the commit that this round began from
     commit: str | None = None
     tree: str | None = None  # what the checks tested
+    findings: Findings = Findings()  # of all the package's work up to this commit
     checks: tuple[CheckResult, ...] = ()
     booked: int = 0  # ledger entries so far
     unbooked: tuple[Usage, ...] = ()  # seen in the stream, and awaiting the agent's final figure
@@ -80,7 +97,9 @@ class Landing(Record, frozen=True):
 
     into: str
     commit: str
+    before: str  # the branch's tip that it went on top of
     done: bool = False
+    undone_by: str | None = None  # the commit that reverts it
 
 
 class Task(Record, frozen=True):
@@ -104,13 +123,20 @@ class Task(Record, frozen=True):
     land_into: str | None = None  # set while it is to land as soon as it passes
     catch_ups_left: int = 0  # how often a merge that fails may still go back to the agent
     landing: Landing | None = None
+    keep_commits: bool = False
+    flags: tuple[Finding, ...] = ()  # the result's changes to what judges it
+    seen_flags: tuple[Finding, ...] = ()  # those the operator has landed in spite of
+    pull_request: str | None = None
+    in_place: bool = False
+    read_only: bool = False
+    answer: str = ""  # of a read-only task
     scripted: bool = False
     started_at: float | None = None
     ended_at: float | None = None
 
     @property
     def landed(self) -> bool:
-        return self.landing is not None and self.landing.done
+        return self.landing is not None and self.landing.done and not self.landing.undone_by
 
     @property
     def settled(self) -> bool:
@@ -119,6 +145,8 @@ class Task(Record, frozen=True):
 
     @property
     def word(self) -> str:
+        if self.landing and self.landing.undone_by:
+            return "undone"
         return "landed" if self.landed else self.status.value.replace("_", " ")
 
     @property

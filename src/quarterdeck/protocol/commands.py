@@ -6,11 +6,12 @@ from typing import Any, ClassVar, Generic, TypeVar
 from msgspec import Struct
 
 from quarterdeck.model.approval import Approval
+from quarterdeck.model.disk import DiskUse
 from quarterdeck.model.log import LogPage
 from quarterdeck.model.money import CostSummary
 from quarterdeck.model.plan import AgentInfo, Plan, Request
 from quarterdeck.model.task import Task
-from quarterdeck.protocol.events import DaemonStatus, Report, Update
+from quarterdeck.protocol.events import DaemonStatus, Report, Update, Verdict
 
 R = TypeVar("R")
 
@@ -139,6 +140,47 @@ class Land(Call[Task], frozen=True):
     roles, once = OPERATOR, True
     task: int
     into: str | None = None
+    keep_commits: bool = False
+
+
+class Undo(Call[Task], frozen=True):
+    """Revert a landing with a new commit. The task can then be landed again."""
+
+    roles, once = OPERATOR, True
+    task: int
+
+
+class OpenPullRequest(Call[Task], frozen=True):
+    """Push the result's branch and call `gh`. The address comes back as `pull_request`."""
+
+    roles, once = OPERATOR, True
+    task: int
+    into: str | None = None
+    remote: str | None = None
+    draft: bool = False
+
+
+class Verify(Call[Verdict], frozen=True):
+    """Run checks with no agent on a task's work, or on a project's files as they are now."""
+
+    roles = DELEGATORS
+    project: str
+    task: int | None = None
+    base: str | None = None  # a git ref or a task's id
+    checks: tuple[str, ...] = ()
+    replace_checks: bool = False
+    native: bool = False
+
+
+class GetDisk(Call[DiskUse], frozen=True):
+    roles = DELEGATORS
+
+
+class Reclaim(Call[DiskUse], frozen=True):
+    """Remove landed and spare worktrees and the caches; or only the worktrees of `tasks`."""
+
+    roles = OPERATOR
+    tasks: tuple[int, ...] = ()
 
 
 class SetPaused(Call[bool], frozen=True):

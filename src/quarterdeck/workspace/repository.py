@@ -1,14 +1,19 @@
 """Commits, merges and refs. Nothing here touches a working folder."""
 
 import asyncio
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import AsyncGenerator, Sequence
 from dataclasses import dataclass
+from typing import Literal
 
+from msgspec.structs import replace
+
+from quarterdeck.model.findings import FileChange
 from quarterdeck.workspace.git import Git, GitError
 
 _FALLBACK_IDENTITY = {"name": "Quarterdeck", "email": "quarterdeck@localhost"}
-_DIFF = ("diff-tree", "-r", "--find-renames", "--no-ext-diff", "--no-textconv", "--no-color")
+DIFF = ("diff-tree", "-r", "--find-renames", "--no-ext-diff", "--no-textconv", "--no-color")
+_STATUSES: dict[str, Literal["added", "deleted"]] = {"A": "added", "D": "deleted"}
 
 _worktree_locks: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
@@ -28,7 +33,7 @@ class Repository:
         self.git = self.outside.at(git_dir, f"--git-dir={git_dir}")
         # git's own bookkeeping of worktrees fails when one is added as another is removed.
         self.worktrees_lock = _worktree_locks[git_dir]
-        self._changes: dict[tuple[str, str], tuple[str, ...]] = {}
+        self._details: dict[tuple[str, str], tuple[FileChange, ...]] = {}
 
     @classmethod
     async def open(cls, git: Git, git_dir: str) -> "Repository":
@@ -75,10 +80,15 @@ class Repository:
         return await self.merge(*await asyncio.gather(*sides))
 
     async def changed_files(self, old: str, new: str) -> tuple[str, ...]:
-        if (old, new) not in self._changes:
-            names = await self.git.fields("diff-tree", "-r", "--name-only", old, new)
-            self._changes[old, new] = tuple(names)
-        return self._changes[old, new]
+        changes = await self.changes(old, new)
+        return tuple(sorted({name for c in changes for name in (c.path, c.old_path) if name}))
+
+    async def changes(self, old: str, new: str) -> tuple[FileChange, ...]:
+        """With renames found, and lines counted."""
+        if (old, new) not in self._details:
+            fields = await self.git.fields(*DIFF, "--raw", "--numstat", old, new)
+            self._details[old, new] = _parse_changes(fields)
+        return self._details[old, new]
 
     async def with_markers(self, commit: str, files: Sequence[str]) -> list[str]:
         """Those of the files that still hold conflict markers."""
@@ -90,7 +100,7 @@ class Repository:
         return [entry.partition(":")[2] for entry in found]
 
     def diff(self, old: str, new: str) -> AsyncGenerator[str, None]:
-        return self.git.stream(*_DIFF, "--patch", old, new)
+        return self.git.stream(*DIFF, "--patch", old, new)
 
     async def set_ref(self, name: str, commit: str) -> None:
         await self.git.run("update-ref", name, commit)
@@ -148,3 +158,24 @@ def _missing_identity(git: Git, config: dict[str, str]) -> dict[str, str]:
             if not any(given):
                 variables[name] = git.env.get("EMAIL", fallback) if part == "email" else fallback
     return variables
+
+
+def _parse_changes(fields: list[str]) -> tuple[FileChange, ...]:
+    """git lists every file's status first, and then their counts in the same order."""
+    rest, listed, changes = iter(fields), deque[FileChange](), []
+    for field in rest:
+        if field.startswith(":"):
+            letter, path = field.split()[-1][0], next(rest)
+            if letter == "R":
+                listed.append(FileChange(next(rest), "renamed", old_path=path))
+            else:
+                listed.append(FileChange(path, _STATUSES.get(letter, "modified")))
+            continue
+        added, removed, path = field.split("\t", 2)
+        if not path:  # a rename's two names follow
+            next(rest), next(rest)
+        if added == "-":
+            changes.append(replace(listed.popleft(), binary=True))
+        else:
+            changes.append(replace(listed.popleft(), added=int(added), removed=int(removed)))
+    return tuple(changes)
