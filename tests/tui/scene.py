@@ -51,7 +51,9 @@ FAILED = replace(
 DONE = {"checked": True, "checks": (PASSED, LINT), "message": "2 checks passed"}
 TASKS = (
     task(37, "Drop Python 3.9", Status.NEEDS_ATTENTION, reason=Reason.CHECKS_FAILED),
-    task(38, "Rename Cart", Status.SUCCEEDED, landing=Landing("main", "9f1c2ab0", True), **DONE),
+    task(
+        38, "Rename Cart", Status.SUCCEEDED, landing=Landing("main", "9f1c2ab0", "1", True), **DONE
+    ),
     task(39, "Cache the price list", Status.CANCELLED),
     task(
         40,
