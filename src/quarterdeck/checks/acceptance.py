@@ -1,0 +1,81 @@
+"""Reading tianshu-mcp's acceptance file as a project's settings."""
+
+import json
+import re
+from pathlib import Path
+from typing import Annotated
+
+import json5
+import msgspec
+from msgspec import Meta, Struct
+
+from quarterdeck.config.settings import Argv, CheckSettings, ProjectSettings
+from quarterdeck.model.errors import Refused
+
+ACCEPTANCE_FILE = ".tianshu-mcp/acceptance.json"
+MAX_BYTES = 64 * 1024  # json5 reads slowly
+
+_WORD = re.compile(r""""([^"]*)"|'([^']*)'|(\S+)""")
+
+
+class _Check(Struct, rename="camel", forbid_unknown_fields=True):
+    cmd: Annotated[str, Meta(pattern=r"\S")] | Argv
+    name: str | None = None
+    timeout_ms: Annotated[float, Meta(ge=1, le=7 * 86_400_000)] = 300_000
+    optional: bool = False
+
+
+class _File(Struct, rename="camel"):
+    """Other keys, such as `visual`, are tianshu-mcp's own business."""
+
+    checks: tuple[_Check, ...] | None = None
+    require_changes: bool | None = None
+    verify_concurrency: int | None = None
+
+
+def read_acceptance(folder: str) -> ProjectSettings | None:
+    path = Path(folder, ACCEPTANCE_FILE)
+    try:
+        if not path.exists():
+            return None
+        if not path.is_file() or path.stat().st_size > MAX_BYTES:
+            raise ValueError(f"it must be a regular file of at most {MAX_BYTES >> 10} KiB")
+        return _settings(msgspec.convert(_parse(path.read_text(encoding="utf-8-sig")), _File))
+    except UnicodeError:
+        problem = "it is not UTF-8 text; save it as UTF-8"
+    except RecursionError:
+        problem = "it is nested too deeply"
+    except (OSError, ValueError, msgspec.ValidationError) as error:
+        problem = str(error).replace("`$.", "`").replace("<string>:", "line ")
+        problem = problem.replace("Object contains unknown field", "no key")
+    raise Refused("bad_settings", f"Cannot use {path}: {problem}.")
+
+
+def _parse(text: str) -> object:
+    document = json5.loads(text, allow_duplicate_keys=False)
+    # json5 leaves an escaped surrogate pair as two halves, which could not be encoded.
+    return msgspec.json.decode(json.dumps(document, allow_nan=False))
+
+
+def _settings(file: _File) -> ProjectSettings:
+    checks = [
+        CheckSettings(_words(check.cmd), check.name, check.timeout_ms / 1000, check.optional)
+        for check in file.checks or ()
+    ]
+    concurrency = file.verify_concurrency
+    return ProjectSettings(
+        checks=None if file.checks is None else tuple(checks),
+        check_concurrency=None if concurrency is None else min(max(concurrency, 1), 4),
+        require_changes=file.require_changes,
+    )
+
+
+def _words(command: str | tuple[str, ...]) -> tuple[str, ...]:
+    """As tianshu-mcp splits a string: quotes group a whole word, and a backslash is a letter."""
+    if not isinstance(command, str):
+        return command
+    words = _WORD.findall(command)
+    for *_, bare in words:
+        if re.fullmatch(r"\d?[&|;<>]+\d?", bare):
+            raise ValueError(f"`{command}` uses `{bare}`, but commands run without a shell")
+    return tuple("".join(parts) for parts in words)

@@ -1,0 +1,1 @@
+"""What each kind of project needs installed, and how it is usually checked."""

@@ -1,0 +1,33 @@
+"""Writing a project's settings."""
+
+import asyncio
+import os
+
+from quarterdeck.checks.template import settings_text
+from quarterdeck.daemon.handlers.table import Caller, handles
+from quarterdeck.daemon.services import Services
+from quarterdeck.model.errors import Refused
+from quarterdeck.protocol.init_commands import InitProject
+from quarterdeck.system.environment import Environment
+from quarterdeck.workspace.project import resolve_project
+
+
+@handles
+async def init_project(services: Services, caller: Caller, command: InitProject) -> str:
+    return await asyncio.to_thread(_write, resolve_project(command.project, caller.env), caller.env)
+
+
+def _write(folder: str, env: Environment) -> str:
+    path, text = os.path.join(folder, "quarterdeck.toml"), settings_text(folder, env)
+    created = False
+    try:
+        with open(path, "x", encoding="utf-8") as file:
+            created = True
+            file.write(text)
+    except FileExistsError:
+        raise Refused("exists", f"{path} exists already. Edit it, or remove it first.") from None
+    except OSError as error:
+        if created:
+            os.remove(path)  # half a file could lack a check
+        raise Refused("cannot_write", f"Cannot write {path}: {error.strerror}.") from None
+    return path
