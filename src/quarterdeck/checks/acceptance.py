@@ -2,8 +2,9 @@
 
 import json
 import re
+from difflib import get_close_matches
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import json5
 import msgspec
@@ -18,7 +19,7 @@ MAX_BYTES = 64 * 1024  # json5 reads slowly
 _WORD = re.compile(r""""([^"]*)"|'([^']*)'|(\S+)""")
 
 
-class _Check(Struct, rename="camel", forbid_unknown_fields=True):
+class _Check(Struct, rename="camel"):
     cmd: Annotated[str, Meta(pattern=r"\S")] | Argv
     name: str | None = None
     timeout_ms: Annotated[float, Meta(ge=1, le=7 * 86_400_000)] = 300_000
@@ -26,8 +27,6 @@ class _Check(Struct, rename="camel", forbid_unknown_fields=True):
 
 
 class _File(Struct, rename="camel"):
-    """Other keys, such as `visual`, are tianshu-mcp's own business."""
-
     checks: tuple[_Check, ...] | None = None
     require_changes: bool | None = None
     verify_concurrency: int | None = None
@@ -40,21 +39,33 @@ def read_acceptance(folder: str) -> ProjectSettings | None:
             return None
         if not path.is_file() or path.stat().st_size > MAX_BYTES:
             raise ValueError(f"it must be a regular file of at most {MAX_BYTES >> 10} KiB")
-        return _settings(msgspec.convert(_parse(path.read_text(encoding="utf-8-sig")), _File))
+        document = _parse(path.read_text(encoding="utf-8-sig"))
+        file = msgspec.convert(document, _File)
+        _refuse_misspelt(document, _File)
+        for check in document.get("checks") or ():
+            _refuse_misspelt(check, _Check)
+        return _settings(file)
     except UnicodeError:
         problem = "it is not UTF-8 text; save it as UTF-8"
     except RecursionError:
         problem = "it is nested too deeply"
     except (OSError, ValueError, msgspec.ValidationError) as error:
         problem = str(error).replace("`$.", "`").replace("<string>:", "line ")
-        problem = problem.replace("Object contains unknown field", "no key")
     raise Refused("bad_settings", f"Cannot use {path}: {problem}.")
 
 
-def _parse(text: str) -> object:
+def _parse(text: str) -> Any:
     document = json5.loads(text, allow_duplicate_keys=False)
     # json5 leaves an escaped surrogate pair as two halves, which could not be encoded.
     return msgspec.json.decode(json.dumps(document, allow_nan=False))
+
+
+def _refuse_misspelt(written: dict[str, object], schema: type[Struct]) -> None:
+    """Other keys, such as `visual`, are tianshu-mcp's business, but a slip could drop a check."""
+    known = [field.encode_name for field in msgspec.structs.fields(schema)]
+    for key in written:
+        if key not in known and (meant := get_close_matches(key.lower(), known, 1, 0.75)):
+            raise ValueError(f"there is no key `{key}`; write `{meant[0]}`")
 
 
 def _settings(file: _File) -> ProjectSettings:

@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
+from quarterdeck.checks.makefile import MAKEFILES
 from quarterdeck.checks.scripts import Reach
 from quarterdeck.checks.stacks.survey import Table, parse, table, value
 from quarterdeck.checks.testcases import has_tests, is_test_file, may_hold_tests, weakened
@@ -62,7 +63,7 @@ def paths_to_read(changes: Sequence[FileChange], commands: Commands, subfolder: 
     if any(_RUNNABLE.search(path) or path in reach.consulted for path in changed):
         wanted |= reach.consulted
         if reach.consulted:  # any one of these may hand over to another
-            wanted |= {reach.path("package.json"), reach.path("Makefile")}
+            wanted |= set(map(reach.path, ("package.json", *MAKEFILES)))
     return sorted(wanted)
 
 
@@ -140,17 +141,18 @@ def _changed_keys(path: str, old: str | None, new: str | None, scripts: set[str]
 
 def _judging(path: str, document: Table, scripts: set[str]) -> dict[str, object]:
     name = posixpath.basename(path)
-    found = {".".join(keys): value(document, *keys) for keys in _JUDGING_KEYS[name]}
+    found: dict[str, object] = {
+        ".".join(keys): value(document, *keys) for keys in _JUDGING_KEYS[name]
+    }
     if name == "setup.cfg":
         found |= {key: document[key] for key in document if _JUDGING_SECTION.match(key)}
     for script, line in table(document, "scripts").items():
         if script in scripts or _JUDGING_SCRIPT.match(script):
             found[f"scripts.{script}"] = line
     targets = document.get("test")  # of Cargo
-    if isinstance(targets, list):
-        for target in targets:
-            for key in ("test", "harness", "required-features"):
-                found[f"test.{value(target, 'name')}.{key}"] = value(target, key)
+    for target in targets if isinstance(targets, list) else ():
+        for key in ("test", "harness", "required-features"):
+            found[f"test.{value(target, 'name')}.{key}"] = value(target, key)
     return found
 
 

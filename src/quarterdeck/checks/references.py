@@ -3,8 +3,6 @@
 import os
 import re
 from collections import deque
-from collections.abc import Iterator
-from itertools import islice
 
 MAX_WORDS = 2000
 MAX_REPORTED = 10
@@ -18,6 +16,12 @@ _CJK = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _WORD = re.compile(r"`([^`\n]{1,300})`|([\w.@+~$*<>{}\[\]/\\:=%?&#-]+)")
 # Chinese has no spaces: its characters belong to a path only beside a slash or before a suffix.
 _PROSE = re.compile(rf"(?<![/{_CJK}])[{_CJK}]++(?!/|\.[a-z])")
+_JOINED = re.compile(r"[./\\][^\s`]")
+_TO_BE_MADE = re.compile(
+    r"(\b(create|generate|new|(rename|move) \S+ to)\b( [a-z]+){0,3} "
+    r"|(创建|新建|新增|生成)\w{0,6} ?)`?\Z",
+    re.IGNORECASE,
+)
 _PLACE = re.compile(r"(::.*|#.*|(:L?\d+(-\d+)?){1,2})$")
 _PATH = re.compile(r"[\w./@+\[\] -]+")
 _NOT_A_FILE = re.compile(
@@ -32,22 +36,32 @@ _NOT_SEARCHED = {".git", "node_modules", ".venv", "venv", "__pycache__", "target
 def missing_references(text: str, folder: str, root: str) -> list[str]:
     """In order of mention. A name, or the end of a path, may lie anywhere in the checkout."""
     bases = (folder, root)
-    words = islice(dict.fromkeys(_words(text)), MAX_WORDS)
-    paths = dict.fromkeys(path for word in words if (path := _as_path(word, bases)))
-    missing = [path for path in paths if not _exists(path, bases)]
+    paths: dict[str, bool] = {}
+    for word, to_be_made in _words(text).items():
+        if path := _as_path(word, bases):
+            paths[path] = to_be_made or paths.get(path, False)
+    missing = [path for path, new in paths.items() if not new and not _exists(path, bases)]
     return _nowhere(missing, root)[:MAX_REPORTED] if missing else []
 
 
-def _words(text: str) -> Iterator[str]:
-    for quoted, bare in dict.fromkeys(_WORD.findall(text)):
-        if quoted.isascii() or " " not in quoted:
-            # Several words in backticks are a command, or a path with spaces: either is a guess.
-            parts = [quoted] if quoted else _PROSE.split(bare[:1000])
-            yield from (p for p in parts if " " not in p and re.search(r"[./\\].", p))
+def _words(text: str) -> dict[str, bool]:
+    """Those that could be paths, and whether the brief asks for each to be made."""
+    words: dict[str, bool] = {}
+    for found in _WORD.finditer(text):
+        if not _JOINED.search(found[0]):
+            continue
+        # Several words in backticks are a command, or a path with spaces: either is a guess.
+        for word in [found[1]] if found[1] else _PROSE.split(found[2][:1000]):
+            if " " not in word and _JOINED.search(word) and not words.get(word):
+                start = found.start() + found[0].find(word)
+                words[word] = bool(_TO_BE_MADE.search(text, max(start - 60, 0), start))
+        if len(words) >= MAX_WORDS:
+            break
+    return words
 
 
 def _as_path(word: str, bases: tuple[str, str]) -> str | None:
-    path = _PLACE.sub("", word.rstrip(".:?*]>").lstrip("*[@")).replace("\\", "/")
+    path = _PLACE.sub("", word.rstrip(".:?*]>").removeprefix("**").lstrip("[@")).replace("\\", "/")
     path = path.removeprefix(f"{bases[1]}/").removeprefix("./")
     if len(path) > 250 or not _PATH.fullmatch(path) or path.startswith(("/", "-", "../")):
         return None
@@ -57,7 +71,7 @@ def _as_path(word: str, bases: tuple[str, str]) -> str | None:
         return path
     # With no known suffix, only what starts in one of the project's folders is surely a path.
     top, slash, rest = path.partition("/")
-    surely = slash and rest.isascii() and re.search(r"[/._]", rest)
+    surely = slash and rest.isascii() and re.search(r"[/._]", rest) and top != "."
     return path if surely and any(os.path.isdir(os.path.join(b, top)) for b in bases) else None
 
 
@@ -77,9 +91,9 @@ def _nowhere(paths: list[str], root: str) -> list[str]:
             with os.scandir(os.path.join(root, folder)) as entries:
                 for entry in entries:
                     seen += 1
-                    if entry.name in names:
-                        parts = (folder + entry.name).split("/")
-                        present.update("/".join(parts[n:]) for n in range(len(parts)))
+                    if entry.name.rpartition(" ")[2] in names:  # a space cuts a mention short
+                        path = folder + entry.name
+                        present.update(path[cut.end() :] for cut in re.finditer("^|[/ ]", path))
                     if entry.is_dir(follow_symlinks=False) and entry.name not in _NOT_SEARCHED:
                         waiting.append(f"{folder}{entry.name}/")
         except OSError:

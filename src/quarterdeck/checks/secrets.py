@@ -26,7 +26,7 @@ _ASSIGNED = re.compile(
 )
 _PLACEHOLDER = re.compile(
     r"example|sample|dummy|fake|test|change|your|placeholder|password|secret|token|xxx|12345"
-    r"|[$<{%*]|://",
+    r"|[$<{%*]|://|^[a-z]+\d*([_.-][a-z]+\d*)+$",
     re.IGNORECASE,
 )
 

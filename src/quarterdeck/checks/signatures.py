@@ -8,7 +8,8 @@ _WIDTH = 400  # no pattern sees more of a line, which keeps the whole linear
 
 Lines = list[str]
 
-_WORKTREE = re.compile(r"(?:file://)?(?<![\w.>-])/(?:[^\s/:'\"()]+/)+")
+# A shallow path in a test's name, such as `GET /users/new`, tells it from others and so stays.
+_WORKTREE = re.compile(r"(?:file://)?(?<![\w.>-])/(?:[^\s/:'\"()][^/:'\"()]*+/){3,}+|/tmp/[^\s/]+")
 _UNSTEADY = re.compile(
     r"\(?\b\d+(\.\d+)? ?(ms|s|seconds)\b\)?|\b0x[0-9a-f]+|:\d+(:\d+)?\b|\bline \d+"
     r"|\d{4}-\d\d-\d\dT[\w.:-]+"
@@ -68,6 +69,16 @@ def _jest(lines: Lines) -> Iterator[str]:
             yield f"{file} {line[4:]}"
 
 
+def _tap(lines: Lines) -> Iterator[str]:
+    """tape numbers assertions, and names their test in a comment above them."""
+    test = ""
+    for line in lines:
+        if line.startswith("# "):
+            test = line[2:]
+        elif failed := re.match(r" *not ok \d+ (- )?(?!.*# (?:TODO|SKIP))(.*)", line):
+            yield failed[2] if failed[1] else f"{test} {failed[2]}"
+
+
 def _eslint(lines: Lines) -> Iterator[str]:
     file = ""
     for line in lines:
@@ -108,7 +119,7 @@ _READERS = (
     _jest,
     _matching(r" FAIL  (.+(?: > .+| \[ .+ \]))$"),  # vitest
     _mocha,
-    _matching(r" *not ok \d+ (?:- )?(?!.*# (?:TODO|SKIP))(.*)"),  # tap, node --test
+    _tap,
     _matching(r" *✖ (?!failing tests:|\d+ problems? )(.*)"),  # node --test as `spec`, xo
     _matching(r" *✘ (?:\[fail\]: )?(?!Couldn.t find any files)(.*)"),  # ava
     _matching(r"test (.+) \.\.\. FAILED$", r"---- (.+) stdout ----$"),  # cargo test
@@ -117,7 +128,9 @@ _READERS = (
     _eslint,
     _matching(r"(\S.*?)(?:\(\d+,\d+\):|:\d+:\d+ -) error (TS\d+: .*)"),  # tsc
     _matching(r"(\S.*?\.\w+):(?:\d+:){0,2} (?:fatal )?error: (.*)"),  # mypy, C compilers
-    _matching(r"(?:\./)?(\S.*?\.(?:pyi?|ipynb)):\d+:\d+: ([A-Z]+\d+:? )(?:\[\*\] )?(.*)"),  # flake8
+    _matching(
+        r"(?:\./)?(\S.*?\.(?:pyi?|ipynb)):\d+:\d+: ([A-Z]+\d+|[a-z-]+:) (?:\[\*\] )?(.*)"
+    ),  # ruff too
     _matching(r"(?:vet: )?(?:\./)?(\S+\.go):\d+:\d+: (.*)"),  # go vet, go build
     _matching(  # what ends or spoils a run without being a test
         r"(Interrupted: |INTERNALERROR|Fatal Python error|Segmentation fault|FATAL ERROR"

@@ -1,7 +1,7 @@
 """Finding the tests in source files, and those that a change removes or switches off."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
@@ -32,7 +32,8 @@ _PYTHON = _language(
 _JAVASCRIPT = _language(
     rf"(^|/)(tests?|__tests__|specs?)/.*{_JS}$|(^|[/._-])(tests?|spec){_JS}$|(^|/)test-[^/]*{_JS}$",
     r"(?:await )?(?:t\.)?[xf]?(?:it|test|specify)(?:\.\w+)*(?:\(.*?\))??"
-    r"""\( *(?P<quote>["'`])(.*?)(?<!\\)(?P=quote)""",
+    r"""\( *(?P<quote>["'`])(.*?)(?<!\\)(?P=quote)"""
+    r"|(?:it|test)\.each\b",  # with its table and name on later lines
     r"\b(it|test|describe|suite|context|t|this|ctx)(\.\w+)?\.(skip|skipIf|todo|fixme|failing|fails)\b"
     r"""|^x(it|test|describe)\(|["'`], *\{ *(skip|todo):(?! *false)""",
 )
@@ -46,6 +47,7 @@ _OTHER = re.compile(
     r"(_(test|spec)\.(rb|exs|dart|c|cc|cpp)|Tests?\.(java|kt|cs|php|swift)|\.bats)$"
 )
 _ONLY = re.compile(r"^(await )?((it|test|describe|suite|context)(\.\w+)?\.only\b|f(it|describe)\()")
+_NAME_ON_NEXT_LINE = re.compile(r"""\((\r?\n)[ \t]*+(["'`][^\r\n]*)""")
 _RUST_TEST = re.compile(r"#\[(\w+::)?(test|rstest)\b")
 _UNCOLLECTED_CLASS = re.compile(r"class (?!Test)\w+(\((object)?\))?:")
 
@@ -57,7 +59,7 @@ class _Case:
     line: int
     indent: int
     skips: list[int]
-    body: list[str] = field(default_factory=list)
+    body: list[str]
 
 
 @dataclass
@@ -102,12 +104,14 @@ def weakened(old: Mapping[str, str], new: Mapping[str, str]) -> Iterator[Finding
 
 
 def _removed(before: list[_Case], after: list[_Case]) -> Iterator[Finding]:
-    """A test is still there if its name is, or if its body is under a new name."""
-    gone, come = _unmatched(before, after), _unmatched(after, before)
-    bodies = Counter(tuple(case.body) for case in come if case.body)
+    """A test is still there if its name is, or its body, which then gets the old name back."""
+    gone, by_body = _unmatched(before, after), defaultdict(list)
+    for case in _unmatched(after, before):
+        by_body[tuple(case.body)].append(case)
     for case in gone:
-        bodies[tuple(case.body)] -= 1
-        if bodies[tuple(case.body)] < 0:
+        if renamed := by_body[tuple(case.body)]:
+            renamed.pop().name = case.name
+        else:
             yield Finding("removed_test", f"removes the test {case.name}", case.path)
 
 
@@ -171,7 +175,10 @@ def _read_file(suite: _Suite, language: _Language, path: str, text: str) -> None
         found = language.case.search(line) if line[0] in "#@" else language.case.match(line)
         is_test = language is not _RUST or any(_RUST_TEST.match(mark) for mark, _ in marked)
         if found and is_test and collected:
-            case = _Case(found.groups()[-1][:100], path, number, indent, [at for *_, at in skips])
+            name = (found.groups()[-1] or found[0])[:100]
+            case = _Case(
+                name, path, number, indent, [at for *_, at in skips], [line[found.end() :]]
+            )
             suite.cases.append(case)
         else:
             suite.skips += skips
@@ -181,6 +188,7 @@ def _code(text: str, language: _Language) -> Iterator[tuple[int, int, str]]:
     """Each line's number, indent and text, less comments and, in Python, long strings."""
     comment = "#" if language is _PYTHON else "//"
     closer = ""
+    text = _NAME_ON_NEXT_LINE.sub(r"(\2\1", text) if language is _JAVASCRIPT else text
     for number, raw in enumerate(text.removeprefix("\ufeff").split("\n"), 1):
         line = raw.strip()
         if closer:

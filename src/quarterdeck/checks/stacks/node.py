@@ -5,9 +5,10 @@ import re
 
 from quarterdeck.checks.stacks.survey import Argv, Kind, Proposal, Survey, Table, table
 
+_PROGRAMS = "node_modules/.bin"
 _LOCKS = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "package-lock.json": "npm"}
 _SCRIPTS: dict[Kind, tuple[str, ...]] = {
-    "typecheck": ("typecheck", "type-check", "check-types", "check:types", "tsc"),
+    "typecheck": ("typecheck", "type-check", "check-types", "check:types", "test:types", "tsc"),
     "lint": ("lint",),
     "test": ("test", "test:ci", "test:unit"),
     "build": ("build",),
@@ -20,16 +21,29 @@ def propose(survey: Survey) -> Proposal | None:
     if not survey.has("package.json") or (package := survey.document("package.json")) is None:
         return None
     manager, top = _manager(survey, package)
-    if manager != "npm" and not survey.installed(manager):
+    setup = [_install(survey, manager, top, package)]
+    lacking = manager != "npm" and not survey.installed(manager)
+    if lacking and "packageManager" in package and survey.installed("corepack"):
+        setup = [
+            ("corepack", *setup[0]),
+            ("mkdir", "-p", _PROGRAMS),
+            ("corepack", "enable", "--install-directory", _PROGRAMS, manager),
+        ]
+    elif lacking:
         linked = survey.has(os.path.join(top, "pnpm-workspace.yaml")) or any(
             str(version).startswith(("workspace:", "catalog:"))
             for version in _dependencies(package).values()
         )
-        if not linked and survey.installed("npm"):
-            survey.notes.append(f"{manager} is not installed, so the set-up uses npm.")
-            manager = "npm"
-    if not survey.requires(manager, "package.json"):
+        if not survey.requires(manager if linked else "npm", "package.json"):
+            return None
+        survey.notes.append(f"{manager} is not installed, so the set-up uses npm.")
+        manager, setup = "npm", [_install(survey, "npm", top, package)]
+    elif not survey.requires(manager, "package.json"):
         return None
+    return _with_checks(survey, manager, package, setup)
+
+
+def _with_checks(survey: Survey, manager: str, package: Table, setup: list[Argv]) -> Proposal:
     scripts = {name: s for name, s in table(package, "scripts").items() if isinstance(s, str)}
     checks: dict[Kind, Argv] = {}
     for kind, names in _SCRIPTS.items():
@@ -47,7 +61,7 @@ def propose(survey: Survey) -> Proposal | None:
     entries = [package.get(key) for key in ("main", "module", "exports", "bin")]
     build_first = "workspaces" in package or bool(_BUILT.search(f"{entries} {scripts.get('test')}"))
     writes = "build" in checks or any(re.search(r"--(fix|write)\b", script) for script in chosen)
-    return Proposal([_install(survey, manager, top, package)], checks, writes, build_first)
+    return Proposal(setup, checks, writes, build_first)
 
 
 def _dependencies(package: Table) -> Table:
