@@ -21,7 +21,7 @@ ABSENT = "pueue not installed"
 
 
 def rows():
-    return [drain(), *start(), *whole_commands(), team()]
+    return [drain(), *start(), *whole_commands(), team(), reuse()]
 
 
 @contextmanager
@@ -161,3 +161,29 @@ def team():
         assert world.run("Team", packages_file=str(packages), checks=("true",)).checked
         ours = time.perf_counter() - started
     return "8 packages of 5 s, 8 slots", f"{ours:.1f} s", "in turn: 40 s", verdict("7 s", ours <= 7)
+
+
+def reuse():
+    """From the submission to the agent's first act, once an earlier task has landed."""
+    with fresh_world() as world:
+        for number in range(20_000):
+            path = world.project / f"d{number % 200}" / f"f{number}"
+            path.parent.mkdir(exist_ok=True)
+            path.write_text(f"{number:07}\n" * 500)
+        world.git("add", "--all")
+        world.git("commit", "-qm", "Many files")
+        os.mkfifo(signal := world.root / "started")
+        ours, peer = [], []
+        for number in range(6):
+            plan = world.plan(f"$ cat {signal}; touch new{number}", land=True)
+            started = time.perf_counter()
+            task = world.call(commands.Submit(plan))
+            signal.write_text("")
+            ours.append(time.perf_counter() - started)
+            assert world.wait(task).landed
+            started = time.perf_counter()
+            world.git("worktree", "add", "--detach", str(world.root / f"peer{number}"))
+            peer.append(time.perf_counter() - started)
+    ours, peer = statistics.median(ours[1:]) * 1000, statistics.median(peer) * 1000
+    beside = f"`git worktree add` {peer:.0f} ms", verdict("half of that", ours <= peer / 2)
+    return "A later task's workspace, 20,000 files", f"{ours:.0f} ms", *beside

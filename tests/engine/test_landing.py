@@ -1,15 +1,16 @@
 """Only a tree that passed lands, and nothing of the user's is touched on the way."""
 
 import subprocess
+from pathlib import Path
 
 import pytest
 
-from quarterdeck.model.errors import Refused
+from quarterdeck.model.errors import QuarterdeckError, Refused
 from quarterdeck.protocol import commands
 
 
 def land(world, task, **options):
-    return world.call(commands.Land(task.id, **options))
+    return world.wait(world.call(commands.Land(task.id, **options)))
 
 
 def counted(world, check="true"):
@@ -29,7 +30,7 @@ def test_staged_unstaged_and_untracked_changes_survive(world):
     assert land(world, task).landed
     assert world.git("status", "--porcelain") == before
     assert world.git("show", "--format=%s", "--name-only").split("\n") == ["Add a file", "", "new"]
-    assert runs() == 1
+    assert runs() == 2  # on the base, and on the change
     with pytest.raises(Refused, match="already landed"):
         land(world, task)
 
@@ -56,7 +57,7 @@ def test_a_moved_branch_is_checked_again_as_merged(world):
     checks, runs = counted(world)
     task = world.run("$ touch new", checks=checks)
     world.commit({"other": ""})
-    assert land(world, task).landed and runs() == 2
+    assert land(world, task).landed and runs() == 3
     verdict = world.call(commands.GetReport(task.id)).attempts[-1]
     assert (verdict.status, verdict.tree) == ("succeeded", world.git("rev-parse", "HEAD^{tree}"))
     assert len(world.git("worktree", "list").splitlines()) == 1
@@ -124,14 +125,112 @@ def test_a_branch_in_mid_rebase_is_left_alone(world):
     assert world.git("rev-parse", "main") == tip
 
 
-def test_stray_work_in_a_removed_worktree_can_be_recovered(world):
+def test_the_operators_own_edits_are_never_silently_left_out(world):
     task = world.run("$ touch new")
-    workspace = world.root / task.packages[0].workspace
-    (workspace / "afterthought").write_text("keep me")
-    assert land(world, task).landed and not workspace.exists()
-    refs = world.git("for-each-ref", "--format=%(refname)", "refs/quarterdeck").split()
-    [recovery] = [ref for ref in refs if "recovery" in ref]
-    assert world.git("show", f"{recovery}:afterthought") == "keep me"
+    workspace = Path(task.packages[0].workspace)
+    (workspace / "afterthought").touch()
+    assert "edited after the checks" in land(world, task).message
+    task = world.wait(world.call(commands.Recheck(task.id)))
+    world.git("checkout", "-q", task.branch)
+    world.commit({"fix": ""})
+    world.git("checkout", "-q", "main")
+    assert "has commits of yours" in land(world, task).message
+    task = land(world, world.wait(world.call(commands.Recheck(task.id))))
+    assert task.landed and not workspace.exists()
+    assert world.git("ls-files").split() == ["README.md", "afterthought", "fix", "new"]
+
+
+@pytest.mark.parametrize("change", ["printf 'b\\0' > data", "rm data"])
+def test_a_conflict_with_no_markers_never_drops_a_side_unseen(world, change):
+    world.commit({"data": "a\0"})
+    task = world.run(f"$ test -f mine || {change}; touch mine")
+    world.commit({"data": "c\0"})
+    task = land(world, task)
+    assert (task.status, task.checks[0].name) == ("needs_attention", "merge")
+    assert land(world, world.wait(world.call(commands.Recheck(task.id)))).landed
+
+
+def test_a_change_to_its_own_judge_stops_an_automatic_landing_until_the_operator_looks(world):
+    world.commit({"check.sh": "exit 1\n"})
+    task = world.run("$ echo true > check.sh", checks=("sh check.sh",), land=True)
+    assert (task.word, task.reason, task.flags[0].path) == ("not landed", "flagged", "check.sh")
+    assert world.qd("wait", task.id).returncode == 3
+    [approval] = world.call(commands.ListApprovals())
+    assert "check.sh" in approval.detail
+    world.call(commands.Answer(approval.id, allow=True))
+    assert world.wait(task).landed
+
+
+def test_a_task_lands_only_where_its_predecessor_has(world):
+    world.git("branch", "other")
+    first = world.run("$ touch one")
+    second = world.run("$ cp one two", after=(first.id,))
+    assert land(world, first, into="other").landed
+    assert "not on main" in land(world, second).message
+
+
+def test_keeping_commits_gives_one_for_each_attempt_on_a_moved_branch(world):
+    task = world.run("$ echo line >> notes", checks=("sh -c 'test $(wc -l < notes) = 2'",))
+    world.commit({"other": ""})
+    assert land(world, task, keep_commits=True).landed
+    assert world.git("log", "-3", "--format=%b").split("\n\n")[:2] == [
+        "Package main, attempt 2.",
+        "Package main, attempt 1.",
+    ]
+    world.call(commands.Undo(task.id))
+    assert world.git("ls-files").split() == ["README.md", "other"]
+
+
+def test_undo_reverts_with_a_new_commit_and_the_task_can_land_again(world):
+    task = world.run("Add\n$ echo a > new", land=True)
+    world.commit({"later": ""})
+    (world.project / "new").write_text("mine")
+    with pytest.raises(QuarterdeckError, match="uncommitted new"):
+        world.call(commands.Undo(task.id))
+    world.git("checkout", "new")
+    assert world.qd_json("undo", task.id)["landed"] is False
+    assert world.git("log", "--format=%s").split("\n")[:3] == ['Revert "Add"', "Change", "Add"]
+    assert world.git("ls-files").split() == ["README.md", "later"]
+    assert world.qd("undo", task.id).returncode == 2
+    assert land(world, task).landed
+    world.commit({"new": "changed since"})
+    with pytest.raises(QuarterdeckError, match="Later commits changed new"):
+        world.call(commands.Undo(task.id))
+
+
+def test_sixteen_tasks_started_at_once_all_land_on_a_moving_branch(world):
+    world.configure("concurrency = 16")
+    world.call(commands.SetPaused(True))
+    ids = tuple(world.submit(f"$ touch f{n}", checks=("true",), land=True).id for n in range(16))
+    world.call(commands.SetPaused(False))
+    tasks = world.call(commands.Wait(ids))
+    assert [task.landed for task in tasks] == [True] * 16
+    assert len(world.git("ls-files").split()) == 17 and world.git("status", "-s") == ""
+    for task in tasks:
+        tested = [attempt.tree for attempt in world.call(commands.GetReport(task.id)).attempts]
+        assert world.git("rev-parse", f"{task.landing.commit}^{{tree}}") in tested
+
+
+def test_a_pull_request_is_pushed_and_opened_with_the_report(world):
+    task = world.run("--Add CSV\n$ touch new", checks=("true",))
+    tools = world.root / "tools"
+    tools.mkdir()
+    (tools / "gh").write_text(
+        f'#!/bin/sh\nprintf "%s\\n" "$@" "$GH_TOKEN" > {tools}/argv; cat > {tools}/body\n'
+        "echo http://localhost/pull/7\n"
+    )
+    (tools / "gh").chmod(0o755)
+    world.env |= {"PATH": f"{tools}:{world.env['PATH']}", "GH_TOKEN": "dummy"}
+    assert "no remote origin" in world.qd_json("pr", task.id, code=2)["message"]
+    world.git("init", "-q", "--bare", str(world.root / "remote"))
+    world.git("remote", "add", "origin", str(world.root / "remote"))
+    assert world.qd_json("pr", task.id)["pull_request"] == "http://localhost/pull/7"
+    assert world.git("rev-parse", task.branch, cwd=world.root / "remote") == task.result
+    assert (tools / "argv").read_text().splitlines() == [
+        *("pr", "create", f"--head={task.branch}", "--base=main", "--title=--Add CSV"),
+        *("--body-file=-", "dummy"),
+    ]
+    assert "true: pass" in (tools / "body").read_text()
 
 
 def test_with_no_git_identity_it_still_lands(world):

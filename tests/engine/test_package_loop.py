@@ -69,7 +69,7 @@ def test_with_no_required_check_the_result_is_unchecked(world):
     world.commit({"quarterdeck.toml": '[[checks]]\nname = "lint"\ncmd = "false"\noptional = true'})
     task = world.run("$ touch new")
     assert (task.status, task.checked) == ("succeeded", False)
-    assert "optional lint failed" in task.message
+    assert task.message == "Unchecked; lint failed already"
 
 
 def test_checks_are_frozen_at_submission(world):
@@ -136,6 +136,31 @@ def test_edits_by_hand_are_committed_and_checked_with_no_agent(world):
     task = world.wait(world.call(commands.Recheck(task.id)))
     assert world.git("show", f"{task.branch}:notes") == "by\nhand"
     assert [attempt.agent for attempt in attempts(world, task)] == ["sh", None, None]
+
+
+def test_feedback_that_the_agent_ignores_is_no_success(world):
+    task = world.run("$ touch one")
+    task = world.wait(world.call(commands.Rework(task.id, "$ echo I will not")))
+    assert (task.status, task.reason) == ("failed", "no_changes") and "I will not" in task.message
+    assert world.wait(world.call(commands.Recheck(task.id))).status == "succeeded"
+
+
+def test_a_cancelled_recheck_does_not_swallow_later_feedback(world):
+    task = world.run("$ touch one")
+    world.call(commands.SetPaused(True))
+    world.call(commands.Cancel(world.call(commands.Recheck(task.id)).id))
+    world.call(commands.SetPaused(False))
+    task = world.wait(world.call(commands.Rework(task.id, "$ touch two")))
+    assert task.changed_files == ("one", "two")
+
+
+def test_edits_after_a_cancel_during_the_checks_are_kept(world, gate):
+    check = f"sh -c 'test ! -f new -o -f mine || {{ touch litter; {gate.command}; }}'"
+    task = world.submit("$ touch new", checks=(check,))
+    gate.reached()
+    task = world.call(commands.Cancel(task.id))
+    Path(task.packages[0].workspace, "mine").touch()
+    assert world.wait(world.call(commands.Retry(task.id))).changed_files == ("mine", "new")
 
 
 def test_a_branch_that_the_user_has_is_never_moved(world):

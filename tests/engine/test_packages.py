@@ -71,6 +71,13 @@ def test_packages_that_pass_alone_and_fail_together_do_not_succeed(world):
     assert (task.status, task.changed_files) == ("succeeded", ("b", "c"))
 
 
+def test_a_lone_package_with_its_own_checks_must_pass_the_tasks_too(world):
+    packages = team(world, ("only", "touch a"))
+    with open(packages["packages_file"], "a") as file:
+        file.write('checks = ["true"]')
+    assert world.run("One", checks=("false",), **packages).status == "needs_attention"
+
+
 def test_a_conflict_goes_to_an_agent_and_markers_never_pass(world):
     packages = team(world, ("a", "echo a > same"), ("b", "test -f same || echo b > same"))
     task = world.run("Team", **packages)

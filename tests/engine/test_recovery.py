@@ -11,7 +11,8 @@ import pytest
 
 from quarterdeck.model.status import Status
 from quarterdeck.model.task import Landing
-from quarterdeck.protocol import commands
+from quarterdeck.protocol import commands, wire
+from quarterdeck.protocol.connect import connect
 from tests.support.gate import Gate
 
 
@@ -44,7 +45,7 @@ def test_leftovers_are_reaped_work_is_kept_and_the_queue_goes_on(world, gate, re
 
 
 def test_interrupted_checks_run_again_without_the_agent_or_their_litter(world, gate):
-    check = f"sh -c 'touch litter; test -f {world.root}/again || {gate.command}'"
+    check = f"sh -c 'touch litter; test ! -f notes -o -f {world.root}/again || {gate.command}'"
     task = world.submit("$ echo once >> notes", checks=(check,))
     gate.reached()
     world.kill_daemon()
@@ -82,6 +83,21 @@ def test_a_landing_cut_short_is_reconciled_against_git(world, moved):
     task = world.wait(task)
     assert (task.status, task.landed) == ("succeeded", moved)
     assert len(world.call(commands.ListApprovals())) == (0 if moved else 1)
+
+
+def test_a_crash_in_mid_fast_forward_is_waited_out(world, gate):
+    world.commit({".gitattributes": "new filter=slow"})
+    task = world.run("$ echo text > new")
+    world.git("config", "filter.slow.smudge", f"{gate.command}; cat")
+    with closing(connect(world.home, commands.Role.OPERATOR, world.env)) as link:
+        link.sendall(wire.ask("land", commands.Land(task.id)))
+        gate.reached()
+        world.kill_daemon()
+    with ThreadPoolExecutor() as pool:
+        waiting = pool.submit(world.wait, task)
+        gate.open()
+        assert waiting.result().landed
+    assert world.git("status", "-s") == ""
 
 
 def test_a_task_whose_key_went_with_the_daemon_waits_for_it(world):

@@ -34,7 +34,8 @@ def test_only_the_workspace_and_a_private_temp_folder_are_writable(sandboxed):
         f"touch {world.project}/new": False,
         f"touch {world.project}/.git/hooks/post-merge": False,
         "echo > .git": False,
-        "git add here": False,
+        "git add here && git commit -m Mine && git log -2": True,
+        "git branch -f main HEAD": False,
         "touch ~/new": False,
         "cat ~/.ssh/id_test": False,
         "cat ~/.codex/auth.json": False,
@@ -45,6 +46,7 @@ def test_only_the_workspace_and_a_private_temp_folder_are_writable(sandboxed):
     }
     assert outcomes(world, list(expected)) == expected
     assert not Path(private).exists()
+    assert "Mine" not in world.git("log", "--all", "--format=%s")
 
 
 def test_an_agent_cannot_plant_settings_in_its_own_state(sandboxed):

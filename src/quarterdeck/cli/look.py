@@ -1,15 +1,15 @@
-"""qd list, show, wait, log, diff, report, cost."""
+"""qd list, show, wait, log, report, cost."""
 
-import sys
 
 import click
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from quarterdeck.cli import render
 from quarterdeck.cli.common import ID, client, command, emit, print_json, tell
 from quarterdeck.cli.outcome import exit_code, print_tasks
+from quarterdeck.model.errors import Refused
+from quarterdeck.model.report import as_markdown
 from quarterdeck.model.task import Task
-from quarterdeck.model.text import visible
 from quarterdeck.protocol import commands, public
 
 LISTED = 50
@@ -69,24 +69,17 @@ def log(as_json: bool, task: int, follow: bool) -> None:
         print(piece, end="", flush=follow)
 
 
-@command("diff")
-@click.argument("task", type=ID, metavar="ID")
-def diff(as_json: bool, task: int) -> None:
-    """Print a task's work so far, committed or not."""
-    pieces = client().stream(commands.ReadDiff(task))
-    if as_json:
-        print_json({"id": task, "diff": "".join(pieces)})
-        return
-    for piece in pieces:  # exact when piped, so that it can be applied
-        sys.stdout.write(visible(piece) if sys.stdout.isatty() else piece)
-
-
 @command("report")
 @click.argument("task", type=ID, metavar="ID")
-def report(as_json: bool, task: int) -> None:
-    """Print every attempt with its checks, as Markdown."""
+@click.option("--round", "number", type=click.IntRange(1), metavar="N", help="Only attempt N.")
+def report(as_json: bool, task: int, number: int | None) -> None:
+    """Print each round's checks, changes and warnings, as Markdown."""
     found = client().call(commands.GetReport(task))
-    emit(as_json, public.report(found), render.report(found))
+    if number:
+        found = replace(found, attempts=tuple(a for a in found.attempts if a.number == number))
+        if not found.attempts:
+            raise Refused("unknown_round", f"Task {task} has no round {number}.")
+    emit(as_json, public.report(found), as_markdown(found.task, found.attempts))
 
 
 @command("cost")

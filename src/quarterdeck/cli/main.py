@@ -16,9 +16,11 @@ from quarterdeck.model.errors import QuarterdeckError, Refused  # noqa: E402
 
 _MODULES = {
     "submit": ("plan", "run"),
-    "look": ("list", "show", "wait", "log", "diff", "report", "cost"),
+    "look": ("list", "show", "wait", "log", "report", "cost"),
+    "diff": ("diff",),
     "steer": ("cancel", "retry", "rework", "recheck", "continue", "priority", "pause", "resume"),
-    "deliver": ("land",),
+    "deliver": ("verify", "land", "undo", "pr", "gc"),
+    "init": ("init",),
     "inbox": ("approvals", "allow", "deny"),
     "term": ("term",),
     "service": ("daemon",),

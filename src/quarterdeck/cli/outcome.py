@@ -28,4 +28,4 @@ def exit_code(tasks: Sequence[Task], must_land: bool = False) -> int:
         done = task.landed if must_land else task.status is Status.SUCCEEDED
         if task.status.ended and not done:
             return FAILED
-    return NEEDS_USER if any(task.status is Status.NEEDS_USER for task in tasks) else 0
+    return NEEDS_USER if any(t.status is Status.NEEDS_USER or t.held for t in tasks) else 0

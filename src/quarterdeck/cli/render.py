@@ -1,17 +1,18 @@
 """Records as plain text."""
 
-import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 
 from quarterdeck.cli.common import table
+from quarterdeck.model import abilities
 from quarterdeck.model.describe import plan_rows
+from quarterdeck.model.disk import DiskUse
 from quarterdeck.model.log import LogEntry
 from quarterdeck.model.money import CostSummary, Spend
 from quarterdeck.model.plan import Plan
+from quarterdeck.model.report import check_line, verdict_sections
 from quarterdeck.model.status import Reason, Status
-from quarterdeck.model.task import CheckResult, Task
-from quarterdeck.model.text import count, duration, one_line, visible
-from quarterdeck.protocol.events import Report
+from quarterdeck.model.task import Task, Verdict
+from quarterdeck.model.text import count, size, visible
 
 _LOG_MARKS = {"prompt": ">", "tool": "*", "output": " ", "note": "-", "pass": "✓", "fail": "✗"}
 _PAYERS = {
@@ -27,19 +28,19 @@ def plan(plan: Plan) -> str:
 
 
 def task_list(tasks: Sequence[Task]) -> str:
-    rows = [(str(t.id), f"{t.status.glyph} {t.word}", _agents(t), _cost(t), t.title) for t in tasks]
+    rows = [(str(t.id), f"{t.glyph} {t.word}", _agents(t), _cost(t), t.title) for t in tasks]
     return table([("ID", "STATUS", "AGENT", "COST", "TASK"), *rows])
 
 
 def headline(task: Task) -> str:
-    return f"{task.status.glyph} Task {task.id} {task.word}: {task.message or task.title}"
+    return f"{task.glyph} Task {task.id} {task.word}: {task.message or task.title}"
 
 
 def task(task: Task) -> str:
     tokens, reason = task.spend.tokens, f" ({task.reason})" if task.reason else ""
     sections = {
         "Task": [f"{task.id}  {task.title}"],
-        "Status": [f"{task.status.glyph} {task.word}{reason}", *task.message.splitlines()],
+        "Status": [f"{task.glyph} {task.word}{reason}", *task.message.splitlines()],
         "Project": [task.project],
         "Branch": [task.branch] if task.branch else [],
         "Packages": table(
@@ -47,7 +48,10 @@ def task(task: Task) -> str:
             for p in task.packages
         ).splitlines(),
         "Worktree": [p.workspace for p in task.packages if p.workspace],
-        "Checks": [_check(check) for check in task.checks],
+        "Checks": [check_line(check) for check in task.checks],
+        "Flags": [visible(str(flag)) for flag in task.flags],
+        "Answer": task.answer.splitlines(),
+        "PR": [task.pull_request] if task.pull_request else [],
         "Changed": _some([visible(name) for name in task.changed_files], 20),
         "Cost": [_cost(task) + (f", {tokens.total:,} tokens" if tokens.total else "")],
         "Next": list(_next_steps(task)),
@@ -59,27 +63,20 @@ def task(task: Task) -> str:
     )
 
 
-def report(report: Report) -> str:
-    """Markdown."""
-    task = report.task
-    parts = [f"# Task {task.id}: {task.title}", f"{task.word.capitalize()}. {task.message}".strip()]
-    parts.append(f"Branch: {task.branch or 'none yet'}. Cost: {_cost(task)}.")
-    if task.changed_files:
-        parts += ["## Changed files", _quoted("\n".join(map(visible, task.changed_files)))]
-    for attempt in report.attempts:
-        parts.append(f"## {attempt.package}, attempt {attempt.number}: {attempt.status}")
-        facts = [f"By {attempt.agent}." if attempt.agent else "Checks only."]
-        if attempt.ended_at:
-            facts.append(f"Took {duration(attempt.ended_at - attempt.started_at)}.")
-        if attempt.commit and attempt.tree:
-            facts.append(f"Commit {attempt.commit[:12]}, tree {attempt.tree[:12]}.")
-        parts += [" ".join(facts), one_line(attempt.message, 300), _quoted(attempt.answer)]
-        for check in attempt.checks:
-            parts.append(f"### {_check(check)}")
-            parts.append(
-                _quoted(f"{check.command}\n{check.output if check.status == 'fail' else ''}")
-            )
-    return "\n\n".join(filter(None, parts))
+def verdict(verdict: Verdict) -> str:
+    head = f"{'✓' if verdict.passed else '✗'} {verdict.message} (tree {verdict.tree[:12]})"
+    return "\n\n".join([head, *verdict_sections(verdict.checks, verdict.findings)])
+
+
+def disk(use: DiskUse) -> str:
+    rows = [
+        (size(each.bytes), f"task {each.task}, {each.package}", f"{each.state}: {each.title}")
+        for each in use.worktrees
+    ]
+    rows.append((size(use.spare_bytes), "spare worktrees", "for the next task to start from"))
+    rows.append((size(use.cache_bytes), "package caches", ""))
+    rows.append((size(use.free_bytes), "free", f"nothing starts below {size(use.floor_bytes)}"))
+    return table(rows) + (f"\nFreed {size(use.freed_bytes)}." if use.freed_bytes else "")
 
 
 def cost(cost: CostSummary) -> str:
@@ -107,15 +104,10 @@ def log(entries: Iterable[LogEntry], name_packages: bool) -> Iterator[str]:
 def _next_steps(task: Task) -> Iterator[str]:
     if task.reason is Reason.APPROVAL:
         yield "qd approvals"
-    elif task.status is Status.SUCCEEDED and not task.landed:
+    elif not abilities.why_not_land(task):
         yield f"qd diff {task.id}; qd land {task.id}"
-    elif task.status.ended and not task.landed:
+    elif task.status.ended and task.status is not Status.SUCCEEDED:
         yield f"qd log {task.id}; qd retry {task.id}; qd rework {task.id} TEXT"
-
-
-def _check(check: CheckResult) -> str:
-    optional = ", optional" if check.optional else ""
-    return f"{check.name}: {check.status} ({check.detail}, {duration(check.seconds)}{optional})"
 
 
 def _agents(task: Task) -> str:
@@ -133,8 +125,3 @@ def _usage(spend: Spend) -> str:
 
 def _some(lines: list[str], most: int) -> list[str]:
     return lines if len(lines) <= most else [*lines[:most], f"and {len(lines) - most:,} more"]
-
-
-def _quoted(text: str) -> str:
-    """An indented block, in which nothing is Markdown."""
-    return textwrap.indent(text.strip("\n"), "    ")

@@ -24,6 +24,7 @@ _OPTIONS = (
         "--effort", type=click.Choice(["low", "medium", "high"]), help="How hard it thinks."
     ),
     click.option("--check", "checks", multiple=True, metavar="CMD", help="Add a check (no shell)."),
+    click.option("--replace-checks", is_flag=True, help="Run only those given with --check."),
     click.option("--rounds", type=int, metavar="N", help="Rework rounds after the first attempt."),
     click.option("--timeout", type=float, metavar="SECONDS", help="Limit on working time."),
     click.option("--priority", type=int, default=0, metavar="N", help="Higher starts first."),
@@ -33,6 +34,9 @@ _OPTIONS = (
     ),
     click.option("--unattended", is_flag=True, help="Allow every command inside the sandbox."),
     click.option("--land", is_flag=True, help="Land it as soon as it succeeds."),
+    click.option("--keep-commits", is_flag=True, help="Land one commit for each attempt."),
+    click.option("--in-place", is_flag=True, help="Work in the folder itself; commit nothing."),
+    click.option("--read-only", is_flag=True, help="Change nothing, and give an answer."),
     click.option("--native", is_flag=True, help="Run with no sandbox."),
     click.option("--wait", is_flag=True, help="With run: return when it ends or needs you."),
     click.option("--yes", "-y", is_flag=True, help="With run: confirm the plan as shown."),

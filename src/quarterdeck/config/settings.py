@@ -63,7 +63,7 @@ class Settings(Section, frozen=True):
 
 
 class PackageSettings(Section, frozen=True):
-    id: Annotated[str, Meta(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,39}\Z")]
+    id: str
     brief: str
     after: tuple[str, ...] = ()
     agent: str | None = None

@@ -14,6 +14,7 @@ from quarterdeck.engine.run import TaskRun
 from quarterdeck.model.errors import QuarterdeckError
 from quarterdeck.model.money import LedgerEntry, Usage
 from quarterdeck.model.status import Halt, Reason, Status
+from quarterdeck.model.text import count, one_line
 from quarterdeck.store.rows import Storable
 
 INTERRUPTED = Halt(
@@ -41,27 +42,31 @@ async def close(run: TaskRun, halt: Halt | None) -> None:
         await landing.reconcile(run)
     context = run.context
     records: list[Storable] = [*context.inbox.withdrawals(run.id)]
-    if survivors := context.launcher.survivors.pop(str(run.id), None):
+    if survivors := context.launcher.survivors.pop(run.label, None):
         message = f"These processes could not be stopped: {', '.join(map(str, survivors))}."
         halt = Halt(Reason.STOP_FAILED, message, halt.status if halt else Status.FAILED)
     task = run.task
     if task.result is None:
         assert halt
-        if len(task.packages) == 1:
-            task = replace(task, checks=task.packages[0].checks)
+        failed = [p for p in task.packages if p.status is not Status.SUCCEEDED and p.checks]
+        task = replace(task, checks=failed[0].checks if failed else ())
         await context.state.save(progress.ended(task, halt), *records)
         return
-    verdict = Halt(None, summary(task.checks), Status.SUCCEEDED)
+    outcome = one_line(task.answer, 300) if task.read_only else summary(task.checks)
+    if task.flags and not task.landed:
+        outcome += f"; it changes what judges it ({count(len(task.flags), 'flag')})"
+    verdict = Halt(None, outcome, Status.SUCCEEDED)
     if task.landing and task.landed:
         verdict.message = f"Landed on {task.landing.into}; {verdict.message}"
     elif halt and halt.status is Status.CANCELLED:
         verdict.message = f"The landing was cancelled; {verdict.message}"
     elif halt:
         mendable = halt.reason in (Reason.CONFLICT, Reason.CHECKS_FAILED)
-        verdict.reason = halt.reason if mendable else Reason.LANDING_BLOCKED
+        named = mendable or halt.reason is Reason.FLAGGED
+        verdict.reason = halt.reason if named else Reason.LANDING_BLOCKED
         cause = "The daemon stopped meanwhile." if halt is INTERRUPTED else halt.message
         verdict.message = f"Not landed. {cause}"
-        offer = "Allow sends it back to the agent" if mendable else "Allow tries again"
+        offer = "Allow sends it back to the agent" if mendable else "Allow goes on to land it"
         detail = f"{cause}\n\n{offer}; deny leaves the result on {task.branch}."
         records.append(context.inbox.item(run.id, "landing", verdict.message, detail))
         run.log(task.packages[-1].id, "fail", verdict.message)

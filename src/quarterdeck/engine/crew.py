@@ -70,7 +70,11 @@ class Crew:
         run = self.run
         try:
             if run.task.result is None:
-                await result.conclude(run)
+                self._clock.start()
+                try:
+                    await result.conclude(run)
+                finally:
+                    self._clock.stop()
             if run.task.result and run.task.land_into:
                 await landing.land(run, run.task.land_into)
         except Exception as error:

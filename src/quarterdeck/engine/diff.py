@@ -21,7 +21,7 @@ async def diff(run: TaskRun) -> AsyncGenerator[str, None]:
 async def span(run: TaskRun) -> tuple[str, str] | None:
     """The commits before and after the task's work so far. None until it has started."""
     task = run.task
-    if task.base is None:
+    if task.base is None or task.read_only:
         return None
     newest = task.result
     if newest is None:
@@ -38,7 +38,7 @@ async def _as_it_stands(run: TaskRun, package: Package) -> Package:
     # While checks or set-up run, what differs from the commit is theirs and not the agent's.
     if package.status is Status.SUCCEEDED or package.awaits_checks or not package.prepared:
         return package
-    if not package.commit or not (worktree := await run.worktree(package)):
+    if not package.commit or not (worktree := await run.workspace(package)):
         return package
     tree = await worktree.current_tree()
     return replace(

@@ -11,15 +11,15 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from quarterdeck.config.settings import Settings
-from quarterdeck.engine import closing, progress
+from quarterdeck.engine import closing, progress, reclaim, reopening
 from quarterdeck.engine.inbox import Inbox, decided
-from quarterdeck.engine.merging import merge_packages
 from quarterdeck.engine.planner import Planner, check_text
 from quarterdeck.engine.run import Context, TaskRun
 from quarterdeck.engine.scheduler import Scheduler
 from quarterdeck.engine.state import State
 from quarterdeck.model import abilities
 from quarterdeck.model.approval import Approval
+from quarterdeck.model.disk import DiskUse
 from quarterdeck.model.errors import Refused
 from quarterdeck.model.plan import Plan
 from quarterdeck.model.status import Halt, Reason, Status
@@ -29,6 +29,8 @@ from quarterdeck.system.environment import Environment
 from quarterdeck.system.files import remove_folder
 from quarterdeck.system.paths import Home
 from quarterdeck.system.process import Launcher
+from quarterdeck.workspace.spares import Spares
+from quarterdeck.workspace.worktree import remove_abandoned
 
 
 class Engine:
@@ -38,14 +40,17 @@ class Engine:
         self.planner = Planner(home, launcher, state)
         self.occupied: Callable[[str], bool] = lambda folder: False  # by an operator's terminal
         self._last_good = Settings()
-        self._scheduler = Scheduler(state, lambda: self._settings().concurrency)
-        self._context = Context(
+        self._scheduler = Scheduler(state, home.state, self._settings)
+        self.context = Context(
             home,
             launcher,
             state,
             self.inbox,
-            lambda: self._settings().approval_timeout_minutes * 60,
+            Spares(home.folder("spares")),
+            approval_seconds=lambda: self._settings().approval_timeout_minutes * 60,
+            occupied=lambda folder: self.occupied(folder),
         )
+        self._tidying: set[int] = set()  # tasks whose worktrees are being removed
         self._without_caller: dict[int, Plan] = {}  # queued by an earlier daemon
 
     @classmethod
@@ -54,6 +59,8 @@ class Engine:
         launcher = Launcher(Path(home.folder("children")), home.id)
         await launcher.reap_leftovers()
         await remove_folder(home.folder("temp"))
+        for abandoned in Path(home.folder("worktrees")).glob("*.check"):
+            await remove_abandoned(abandoned)
         engine = cls(home, launcher, await State.load(home))
         for task in list(engine.state.unfinished.values()):
             run = await engine.open(task.id, os.environ)
@@ -76,7 +83,7 @@ class Engine:
         await self.state.find(task_id)
         plan = await self.state.plan(task_id)
         await self.state.find_with_predecessors(task_id)
-        return TaskRun(self._context, task_id, plan, env)
+        return TaskRun(self.context, task_id, plan, env)
 
     def operator_connected(self, env: Environment) -> None:
         """Lend this environment to the tasks whose own was lost with the last daemon."""
@@ -87,7 +94,7 @@ class Engine:
                 if task.reason is Reason.LOGIN_REQUIRED:
                     task = replace(task, status=Status.QUEUED, reason=None, message="")
                     self.state.save(task, *self.inbox.withdrawals(task_id))
-                self._enlist(TaskRun(self._context, task_id, plan, env))
+                self._enlist(TaskRun(self.context, task_id, plan, env))
             elif task.reason is not Reason.LOGIN_REQUIRED:
                 message = (
                     f"{', '.join(missing)} was lost when the daemon stopped. Run any qd command "
@@ -107,78 +114,79 @@ class Engine:
     async def submit(self, shown: Plan, env: Environment, command: str) -> Task:
         plan = await self.planner.confirm(shown, env)
         task = self._scheduler.hold_or_release(progress.new_task(self.state.last_task_id + 1, plan))
-        run = TaskRun(self._context, task.id, plan, env)
+        run = TaskRun(self.context, task.id, plan, env)
         return await self._queue(run, task, Confirmed(task.id, plan), Receipt(command, task))
 
     async def cancel(self, task_id: int, env: Environment, command: str) -> Task:
         run = await self.open(task_id, env)
-        _require(abilities.why_not_cancel, run.task)
+        abilities.require(abilities.why_not_cancel, run.task)
         crew = self._scheduler.crews.get(task_id)
         if crew is None:
             self._without_caller.pop(task_id, None)
             crew = self._scheduler.enlist(run)
-        started = run.task.started_at is not None
-        message = "Stopped, with all its processes." if started else "Cancelled before it started."
+        message = "Stopped, with all its processes." if crew.jobs else "Taken out of the queue."
         crew.halt(Halt(None, message, Status.CANCELLED))
         await crew.closed()
         return await self._acknowledge(run.task, command)
 
     async def retry(self, task_id: int, env: Environment, command: str) -> Task:
         run = await self.open(task_id, env)
-        task = self._retried(run)
-        self._require_vacant(task)
+        self._require_vacant(run.task)
+        task = self._scheduler.hold_or_release(reopening.retried(run))
         return await self._queue(run, task, Receipt(command, task))
 
     async def rework(self, task_id: int, text: str, env: Environment, command: str) -> Task:
-        """Feedback goes to the first package that failed, else to the last with all the work."""
         check_text(text, "feedback")
         run = await self.open(task_id, env)
-        _require(abilities.why_not_rework, task := run.task)
-        self._require_vacant(task)
-        failed = [package for package in task.packages if package.status is not Status.SUCCEEDED]
-        package = failed[0] if failed else task.packages[-1]
-        if not failed and len(task.packages) > 1 and not package.holds_all:
-            assert task.base
-            merged = task.result or (await merge_packages(run, task.base, task.packages))[0]
-            package = replace(package, holds_all=True, merge_in=merged)
-        elif package.awaits_checks:  # drop what the interrupted checks wrote
-            package = replace(package, merge_in=package.commit, awaits_checks=False)
-        if run.task is not task:
-            raise Refused("task_changed", f"Task {task_id} changed meanwhile. Look at it again.")
-        package = replace(
-            package,
-            status=Status.QUEUED,
-            feedback=f"{package.feedback}\n\n{text}".strip(),
-            remarks=(*package.remarks, text),
-        )
-        task = progress.requeued(task.with_package(package), run.plan.rounds)
-        task = replace(task, land_into=task.land_into if run.plan.request.land else None)
+        self._require_vacant(run.task)
+        task = await reopening.reworked(run, text)
         return await self._queue(run, task, Receipt(command, task))
 
     async def recheck(self, task_id: int, env: Environment, command: str) -> Task:
-        """What the operator changed by hand is judged like an agent's work, and not sent back."""
         run = await self.open(task_id, env)
-        _require(abilities.why_not_recheck, task := run.task)
-        edited = [package for package in task.packages if package.workspace]
-        for package in edited:
-            package = replace(package, status=Status.QUEUED, by_hand=True, awaits_checks=False)
-            task = task.with_package(replace(package, holds_all=False, merge_in=None))
-        task = replace(progress.requeued(task, run.plan.rounds), land_into=None)
-        for package in edited:
-            task = task.with_package(replace(task.package(package.id), rounds_left=0))
+        task = await reopening.rechecked(run)
         return await self._queue(run, task, Receipt(command, task))
 
-    async def land(self, task_id: int, into: str | None, env: Environment, command: str) -> Task:
-        """Returns when it has landed, or cannot, or its agent needs the operator."""
+    async def land(
+        self, task_id: int, into: str | None, keep_commits: bool, env: Environment, command: str
+    ) -> Task:
+        """Returns when it has landed, or cannot, or has gone back to its agent."""
         run = await self.open(task_id, env)
-        _require(abilities.why_not_land, run.task)
-        if not (into := into or run.task.target):
+        abilities.require(abilities.why_not_land, run.task)
+        if not (into := into or run.task.land_into or run.task.target):
             raise Refused("no_target", "It started on a detached HEAD. Name a branch with --into.")
         if "\0" in into or not await (await run.repository()).tip(into):
             raise Refused("no_target", f"There is no branch {into} to land on.")
-        await self._start_landing(run, into, run.plan.rounds)
-        [task] = await self.wait((task_id,))
+        keep_commits = keep_commits or run.task.keep_commits
+        with self.state.feed.watch() as watcher:
+            await self._start_landing(run, into, run.plan.rounds, keep_commits)
+            while (task := await self.state.shown(task_id)).result and not task.settled:
+                await watcher.woken()
         return await self._acknowledge(task, command)
+
+    async def disk_use(self) -> DiskUse:
+        return await reclaim.disk_use(self.context, self._settings().min_free_mb << 20)
+
+    async def reclaim(self, task_ids: tuple[int, ...], env: Environment) -> DiskUse:
+        before = await self.disk_use()
+        landed = dict.fromkeys(use.task for use in before.worktrees if use.reclaimable)
+        for task_id in task_ids or landed:
+            run = await self.open(task_id, env)
+            if task_ids:
+                abilities.require(abilities.why_not_discard, run.task)
+                self._require_vacant(run.task)
+            if run.task.status.ended and task_id not in self._tidying:
+                self._tidying.add(task_id)
+                try:
+                    await reclaim.release_worktrees(run)
+                finally:
+                    self._tidying.discard(task_id)
+        await self.context.spares.clear()
+        if not task_ids and not any(crew.jobs for crew in self._scheduler.crews.values()):
+            await remove_folder(self.context.home.folder("cache"))
+        self._scheduler.wake()
+        after = await self.disk_use()
+        return replace(after, freed_bytes=max(0, before.bytes - after.bytes))
 
     async def wait(self, task_ids: tuple[int, ...]) -> list[Task]:
         with self.state.feed.watch() as watcher:
@@ -215,10 +223,12 @@ class Engine:
             approval = decided(approval, "allowed" if allow else "denied", text)
         receipt = Receipt(command, approval)
         if allow and approval.kind == "login":
-            await self._queue(run, self._retried(run), approval, receipt)
+            await self._queue(run, reopening.retried(run), approval, receipt)
         elif allow and approval.kind == "landing":
             assert run.task.land_into
-            await self._start_landing(run, run.task.land_into, 1, approval, receipt)
+            await self._start_landing(
+                run, run.task.land_into, 1, run.task.keep_commits, approval, receipt
+            )
         else:
             await self.inbox.close(approval, receipt)
         return approval
@@ -236,26 +246,34 @@ class Engine:
         return self.state.tasks[task_id]
 
     def _require_vacant(self, task: Task) -> None:
-        if any(package.workspace and self.occupied(package.workspace) for package in task.packages):
+        folders = [package.workspace for package in task.packages if package.workspace]
+        if not task.in_place and any(map(self.occupied, folders)):
             raise Refused("occupied", f"Close the terminal in task {task.id}'s worktree first.")
 
-    def _retried(self, run: TaskRun) -> Task:
-        _require(abilities.why_not_retry, run.task)
-        task = replace(progress.requeued(run.task, run.plan.rounds), catch_ups_left=run.plan.rounds)
-        return self._scheduler.hold_or_release(task)
+    def _require_tidy(self, task_id: int) -> None:
+        if task_id in self._tidying:
+            raise Refused("not_now", f"Task {task_id}'s worktree is being removed. Try again.")
 
     async def _start_landing(
-        self, run: TaskRun, into: str, catch_ups: int, *also: Storable
+        self, run: TaskRun, into: str, catch_ups: int, keep_commits: bool, *also: Storable
     ) -> None:
-        _require(abilities.why_not_land, run.task)
-        withdrawn = self.inbox.withdrawals(run.id)
+        """Asking for a landing says that the operator has looked at the flags."""
+        abilities.require(abilities.why_not_land, run.task)
+        self._require_tidy(run.id)
         saved = run.update(
-            *withdrawn, *also, land_into=into, catch_ups_left=catch_ups, status=Status.VERIFYING
+            *self.inbox.withdrawals(run.id),
+            *also,
+            status=Status.VERIFYING,
+            land_into=into,
+            catch_ups_left=catch_ups,
+            keep_commits=keep_commits,
+            seen_flags=run.task.flags,
         )
         self._scheduler.enlist(run).start_delivery()  # at once: landing waits for no slot
         await saved
 
     async def _queue(self, run: TaskRun, task: Task, *also: Storable) -> Task:
+        self._require_tidy(task.id)
         saved = self.state.save(task, *self.inbox.withdrawals(task.id), *also)
         self._enlist(run)
         await saved
@@ -274,8 +292,3 @@ class Engine:
         with suppress(Refused):
             self._last_good = self.planner.settings()
         return self._last_good
-
-
-def _require(why_not: Callable[[Task], str | None], task: Task) -> None:
-    if problem := why_not(task):
-        raise Refused("not_now", f"{problem[0].upper()}{problem[1:]}.")

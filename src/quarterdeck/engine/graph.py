@@ -1,5 +1,6 @@
 """The order of a task's packages."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from graphlib import CycleError, TopologicalSorter
@@ -20,6 +21,9 @@ def in_order(packages: Sequence[PackageSettings]) -> list[PackageSettings]:
         raise _refusal(f"The package id `{name}` is used more than once.")
     by_id = {package.id: package for package in packages}
     for package in packages:
+        if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,39}", package.id):
+            rule = "up to 40 letters, digits, `-` and `_`, starting with a letter or digit"
+            raise _refusal(f"The package id {package.id[:60]!r} must be {rule}.")
         if not package.brief.strip():
             raise _refusal(f"Package `{package.id}` has an empty brief.")
         if unknown := [name for name in package.after if name not in by_id]:

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from quarterdeck.engine.run import TaskRun
 from quarterdeck.model.status import Halt, Reason
-from quarterdeck.model.task import Package, Task
+from quarterdeck.model.task import CheckResult, Package, Task
+from quarterdeck.workspace.repository import Repository
 
 
 async def task_base(run: TaskRun) -> str:
@@ -14,6 +15,8 @@ async def task_base(run: TaskRun) -> str:
             return run.task.base
         base, repository = run.plan.base, await run.repository()
         for earlier in await predecessors(run):
+            if earlier.read_only:
+                continue
             if earlier.landing and earlier.landed:
                 if await repository.contains(base, earlier.landing.commit):
                     continue
@@ -60,3 +63,24 @@ async def merge_packages(
         merged = await repository.commit(merge.tree, [merged, commit], "Merge packages")
         conflicts |= dict.fromkeys(merge.conflicts)
     return merged, tuple(conflicts)
+
+
+async def unresolved_conflicts(
+    repository: Repository, package: Package, by_operator: bool
+) -> CheckResult | None:
+    """A binary or deleted file conflicts with no markers, and git has silently kept one side.
+
+    So an agent must have touched each file. The operator may decide to leave one as it is.
+    """
+    if not package.conflicts:
+        return None
+    assert package.commit and package.merged
+    detail = "conflict markers remain"
+    files = await repository.with_markers(package.commit, package.conflicts)
+    if not files and not by_operator:
+        touched = await repository.changed_files(package.merged, package.commit)
+        files = [name for name in package.conflicts if name not in touched]
+        detail = "one side of a conflict was dropped unseen; a recheck by the operator accepts that"
+    if not files:
+        return None
+    return CheckResult("merge", "fail", command="merge", detail=detail, output="\n".join(files))

@@ -1,5 +1,6 @@
-"""A package's loop: workspace, agent, our commit, checks, and failures sent back."""
+"""A package's loop: agent, our commit, checks, and failures sent back."""
 
+import asyncio
 import time
 from collections.abc import Awaitable
 from typing import Any
@@ -7,20 +8,25 @@ from typing import Any
 from msgspec.structs import replace
 
 from quarterdeck.agents.catalog import ADAPTERS
+from quarterdeck.checks.compare import same_failures
 from quarterdeck.checks.declare import distinct
 from quarterdeck.checks.run import passed, summary
-from quarterdeck.engine import progress, prompts
-from quarterdeck.engine.merging import merge_packages, task_base
+from quarterdeck.checks.stack import is_manifest
+from quarterdeck.engine import judging, progress, prompts
+from quarterdeck.engine.findings import look_over
+from quarterdeck.engine.judging import Results
+from quarterdeck.engine.merging import unresolved_conflicts
+from quarterdeck.engine.opening import open_workspace
 from quarterdeck.engine.run import TaskRun
 from quarterdeck.engine.site import Site
 from quarterdeck.engine.turn import AgentTurn
 from quarterdeck.model.plan import Check
 from quarterdeck.model.status import Halt, Reason, Status
-from quarterdeck.model.task import Attempt, CheckResult, Package
-from quarterdeck.model.text import count, plain
-from quarterdeck.workspace.worktree import Worktree
+from quarterdeck.model.task import Attempt, Package
+from quarterdeck.model.text import count, one_line, plain
 
 ANSWER_CHARACTERS = 50_000
+LISTED_IGNORED = 200
 
 
 class PackageJob:
@@ -28,26 +34,42 @@ class PackageJob:
         self._run, self._id = run, package_id
         self._spec = run.plan.package(package_id)
         self._attempt: Attempt | None = None  # while one is open
+        self._failed: list[Attempt] = []
 
     @property
     def _package(self) -> Package:
         return self._run.task.package(self._id)
 
     @property
+    def _whole(self) -> bool:
+        """Whether its commit is the task's result."""
+        return self._package.holds_all or len(self._run.plan.packages) == 1
+
+    @property
     def _checks(self) -> tuple[Check, ...]:
-        whole = self._run.plan.checks if self._package.holds_all else ()
-        return distinct((*whole, *self._spec.checks))
+        return distinct((*(self._run.plan.checks if self._whole else ()), *self._spec.checks))
+
+    @property
+    def _base(self) -> str:
+        """What its change is measured from."""
+        base = self._run.task.base if self._whole else self._package.start
+        assert base
+        return base
 
     async def work(self) -> None:
         """Returns once the package has succeeded; otherwise raises, and `halt` records why."""
-        worktree = await self._worktree()
-        async with Site.open(self._run, self._id, worktree) as site:
+        workspace = await open_workspace(self._run, self._id)
+        async with Site.open(self._run, self._id, workspace) as site:
+            commit = self._package.commit
+            assert commit
             if not self._package.prepared:
-                assert self._package.commit
                 self._update(message="Setting up")
-                await site.prepare(self._package.commit)
-                self._update(prepared=True, message="")
-            site.require_programs(self._checks)
+                await site.prepare(commit)
+                self._update(prepared=commit, message="")
+            if not self._package.attempts and not self._package.by_hand and commit == self._base:
+                self._update(message="Checking the base")
+                await judging.run_on_base(site, self._checks, commit)
+                self._update(message="")
             while not await self._round(site):
                 pass
         self._update(status=Status.SUCCEEDED, ended_at=time.time())
@@ -58,51 +80,18 @@ class PackageJob:
         package = progress.halted(self._package, halt)
         self._run.context.state.save(progress.updated(self._run.task, package))
 
-    async def _worktree(self) -> Worktree:
-        run = self._run
-        if worktree := await run.worktree(self._package):
-            worktree.release_lock()
-            # Checks that were cut short may have written here, and a merge replaces the files.
-            package = self._package
-            if target := package.merge_in or (package.awaits_checks and package.commit):
-                await worktree.preserve()
-                await worktree.reset(target)
-                self._take_merge()
-            return worktree
-        if self._package.workspace:
-            run.log(self._id, "note", "The worktree is gone: starting again from its last commit.")
-            await self._update(workspace=None, prepared=False)
-        if self._package.start is None:
-            await self._choose_start()
-        self._take_merge()
-        assert self._package.commit
-        path = run.folder("worktrees", self._id)
-        repository = await run.repository()
-        worktree = await Worktree.create(repository, path, run.ref(self._id), self._package.commit)
-        self._update(workspace=path)
-        return worktree
-
-    def _take_merge(self) -> None:
-        if commit := self._package.merge_in:
-            self._update(commit=commit, merge_in=None, prepared=False)
-
-    async def _choose_start(self) -> None:
-        """Its dependencies' work, merged. Where that conflicts, this agent resolves it."""
-        base = await task_base(self._run)
-        earlier = [self._run.task.package(name) for name in self._package.after]
-        start, conflicts = await merge_packages(self._run, base, earlier)
-        told = [prompts.resolve(conflicts, "The work of earlier parts")] if conflicts else []
-        feedback = "\n\n".join(filter(None, (self._package.feedback, *told)))
-        self._update(start=start, commit=start, conflicts=conflicts, feedback=feedback)
-
     async def _round(self, site: Site) -> bool:
         package = self._package
         agent = None if package.awaits_checks or package.by_hand else package.agent
-        self._attempt = Attempt(self._run.id, self._id, package.attempts + 1, agent, time.time())
+        self._attempt = Attempt(
+            self._run.id, self._id, package.attempts + 1, agent, time.time(), parent=package.commit
+        )
         status = progress.agent_status(package) if agent else Status.VERIFYING
-        await self._update(attempts=self._attempt.number, status=status)
+        await self._update(attempts=self._attempt.number, status=status, checks=())
         if agent:
             await self._agent_turn(site)
+        if self._run.plan.request.read_only:
+            return self._answered()
         if not package.awaits_checks:
             await self._commit(site)
         results = await self._verify(site)
@@ -112,15 +101,27 @@ class PackageJob:
             self._close_attempt(Status.SUCCEEDED, None, verdict)
             self._update(conflicts=())
             return True
+        self._failed.append(self._attempt)
         self._close_attempt(Status.FAILED, Reason.CHECKS_FAILED, verdict)
-        self._update(feedback=prompts.repair(results))
-        if not self._package.rounds_left:
-            message = f"{verdict}. No rework rounds are left: retry, or rework with advice."
+        self._update(feedback=prompts.repair(results, ignored=self._failed[-1].findings.ignored))
+        if why := self._why_not_another_round():
+            message = f"{verdict}. {why}: retry, or rework with advice."
             raise Halt(Reason.CHECKS_FAILED, message, Status.NEEDS_ATTENTION)
         left = self._package.rounds_left - 1
         self._run.log(self._id, "note", f"Sent back; {count(left, 'round')} left after this one.")
         self._update(rounds_left=left, message=f"{verdict}; sent back")
         return False
+
+    def _why_not_another_round(self) -> str | None:
+        if not self._package.rounds_left:
+            return "No rework rounds are left"
+        *earlier, last = self._failed[-3:]
+        same = [each for each in earlier if same_failures(each.checks, last.checks)]
+        if same and same[-1] is earlier[-1] and earlier[-1].tree == last.tree:
+            return "The last round changed nothing"
+        if len(same) == 2 and all(result.failures for result in last.checks if result.blocks):
+            return "Three rounds ended in the same failures"
+        return None
 
     async def _agent_turn(self, site: Site) -> None:
         assert self._attempt
@@ -138,47 +139,92 @@ class PackageJob:
             raise Halt(end.failure, plain(end.message))
 
     async def _prompt(self) -> str:
-        package = self._package
+        package, plan = self._package, self._run.plan
         if package.session:
             return prompts.follow_up(package)
-        attempts = (
-            await self._run.context.state.database.attempts(self._run.id) if package.after else []
-        )
+        database = self._run.context.state.database
+        attempts = await database.attempts(self._run.id) if package.after else []
         reports = {a.package: a.answer for a in attempts if a.package in package.after and a.answer}
         # A plain program gets the brief as it was written.
         converses = ADAPTERS[self._spec.route.protocol].resumes
-        rules = prompts.house_rules(self._checks) if converses else ""
-        return prompts.opening(self._run.plan, package, reports, rules)
+        rules = prompts.house_rules(plan.request, self._checks) if converses else ""
+        return prompts.opening(plan, package, reports, rules)
+
+    def _answered(self) -> bool:
+        assert self._attempt
+        if not (answer := self._attempt.answer.strip()):
+            raise Halt(Reason.AGENT_FAILED, f"{self._package.agent} gave no answer.")
+        self._run.update(answer=answer)
+        self._close_attempt(Status.SUCCEEDED, None, "Answered")
+        self._update(feedback="")
+        return True
 
     async def _commit(self, site: Site) -> None:
-        run, package = self._run, self._package
-        assert self._attempt and package.start and package.commit
+        run, package, repository = self._run, self._package, site.workspace.repository
+        assert self._attempt and package.commit
         message = f"{run.plan.title}\n\nPackage {self._id}, attempt {self._attempt.number}."
-        commit, tree = await site.worktree.commit(package.commit, message)
-        self._update(by_hand=False)
+        commit, tree = await site.workspace.commit(package.commit, message)
         self._attempt = replace(self._attempt, commit=commit, tree=tree)
-        changed = await site.worktree.repository.changed_files(package.start, commit)
-        run.update(changed_files=tuple(dict.fromkeys((*run.task.changed_files, *changed))))
-        if not changed:
-            self._update(commit=commit, feedback=prompts.NOTHING_CHANGED)
-            raise Halt(Reason.NO_CHANGES, f"{self._attempt.agent or 'You'} changed no file.")
+        self._update(commit=commit, by_hand=False)
+        changed = await repository.changed_files(self._base, commit)
+        known = () if self._whole else run.task.changed_files
+        run.update(changed_files=tuple(dict.fromkeys((*known, *changed))))
+        if not changed and run.plan.require_changes and not package.holds_all:
+            self._halt_unchanged(site, "")
+        # A result that had passed, sent back by the operator, must not come back as it was.
+        reworked = self._attempt.agent and run.task.branch and package.feedback in package.remarks
+        if (
+            reworked
+            and run.plan.require_changes
+            and tree == await repository.tree_of(package.commit)
+        ):
+            self._halt_unchanged(site, " Recheck makes the earlier result ready to land again.")
         # Durable before the checks start, or a crash would commit their files as the agent's.
-        await self._update(
-            commit=commit, feedback="", awaits_checks=True, status=Status.VERIFYING, message=""
-        )
+        await self._update(feedback="", awaits_checks=True, status=Status.VERIFYING, message="")
 
-    async def _verify(self, site: Site) -> tuple[CheckResult, ...]:
-        commit, repository = self._package.commit, site.worktree.repository
+    def _halt_unchanged(self, site: Site, advice: str) -> None:
+        assert self._attempt
+        message = f"{self._attempt.agent or 'You'} changed no file"
+        if ignored := site.workspace.left_behind:
+            message += f" but {one_line(', '.join(ignored), 200)}, which git ignores"
+        if said := one_line(self._attempt.answer, 200):
+            message += f", and said: {said.rstrip('.')}"
+        self._update(feedback=self._package.feedback or prompts.NOTHING_CHANGED)
+        raise Halt(Reason.NO_CHANGES, f"{message}.{advice}")
+
+    async def _verify(self, site: Site) -> Results:
+        commit, repository = self._package.commit, site.workspace.repository
         assert self._attempt and commit
-        results: tuple[CheckResult, ...]
-        if unresolved := await repository.with_markers(commit, self._package.conflicts):
-            detail, files = "conflict markers remain", "\n".join(unresolved)
-            results = (CheckResult("merge", "fail", command="merge", detail=detail, output=files),)
-        else:
-            results = await site.judge(self._checks, commit)
-        tree = self._attempt.tree or await repository.tree_of(commit)
-        self._attempt = replace(self._attempt, commit=commit, tree=tree, checks=results)
+        findings = await look_over(self._run, self._base, commit)
+        ignored = site.workspace.left_behind[:LISTED_IGNORED]
+        self._attempt = replace(
+            self._attempt,
+            commit=commit,
+            tree=await repository.tree_of(commit),
+            findings=replace(findings, ignored=ignored),
+        )
+        results = await self._judge(site, commit)
+        self._attempt = replace(self._attempt, checks=results)
         return results
+
+    async def _judge(self, site: Site, commit: str) -> Results:
+        package, repository = self._package, site.workspace.repository
+        assert self._attempt and package.prepared
+        if conflict := await unresolved_conflicts(repository, package, not self._attempt.agent):
+            return (conflict,)
+        if self._run.plan.setup and any(
+            map(is_manifest, await repository.changed_files(package.prepared, commit))
+        ):
+            if failure := await site.set_up(commit):
+                return (failure,)  # it worked before the agent changed the manifest
+            self._update(prepared=commit)
+        try:
+            results = await site.run_checks(self._checks, commit)
+        except asyncio.CancelledError:
+            # Their files are gone, so whatever differs by the time of a retry is the operator's.
+            self._update(awaits_checks=False, by_hand=True)
+            raise
+        return await judging.compare(site, self._checks, results, self._base)
 
     def _close_attempt(self, status: Status, reason: Reason | None, message: str) -> None:
         if attempt := self._attempt:

@@ -1,24 +1,20 @@
 """Turning a request into a plan. It changes nothing and costs nothing."""
 
+import asyncio
 import os
 from functools import cache
-from pathlib import Path, PurePath
+from pathlib import Path
 
 import msgspec
 from msgspec.structs import replace
 
 from quarterdeck.agents import catalog
-from quarterdeck.checks.declare import declare, distinct, split_command
+from quarterdeck.checks.declare import declare, distinct
+from quarterdeck.checks.references import missing_references
 from quarterdeck.config.load import load
-from quarterdeck.config.settings import (
-    PackageSettings,
-    PackagesFile,
-    ProjectSettings,
-    Rounds,
-    Seconds,
-    Settings,
-)
+from quarterdeck.config.settings import PackageSettings, PackagesFile, Rounds, Seconds, Settings
 from quarterdeck.engine.graph import in_order
+from quarterdeck.engine.recipe import Recipe, find_recipe
 from quarterdeck.engine.state import State
 from quarterdeck.model.errors import Refused
 from quarterdeck.model.plan import PackagePlan, Plan, Request, Route, Sandbox
@@ -27,16 +23,24 @@ from quarterdeck.routing.choose import choose_agent
 from quarterdeck.system.environment import Environment, expand_home
 from quarterdeck.system.paths import Home
 from quarterdeck.system.process import Launcher
+from quarterdeck.workspace.copies import included_files
+from quarterdeck.workspace.folder import shadow_path
 from quarterdeck.workspace.git import Git
 from quarterdeck.workspace.project import (
     Checkout,
+    folder_in_place,
     has_uncommitted_changes,
     read_checkout,
     resolve_project,
 )
 
-PROJECT_FILE = "quarterdeck.toml"
 MAX_TEXT = 1_000_000
+
+_FLAGS = {"checks": "--check", "packages_file": "--packages"}
+_CANNOT_COMBINE = {
+    "in_place": ("land", "packages_file", "after"),
+    "read_only": ("land", "checks", "packages_file"),
+}
 
 
 class Planner:
@@ -48,72 +52,102 @@ class Planner:
         return load(Path(self._home.config_file), Settings)
 
     async def plan(self, request: Request, env: Environment) -> Plan:
-        plan, checkout = await self._plan(request, env)
-        if await has_uncommitted_changes(Git.of(self._launcher, env), checkout):
-            note = "Your uncommitted changes are left out: the task starts from HEAD."
-            return replace(plan, notes=(note,))
-        return plan
+        plan = await self._plan(request, env)
+        notes, git = list(plan.notes), Git.of(self._launcher, env)
+        if not request.in_place and await has_uncommitted_changes(git, plan.root):
+            notes.append("Your uncommitted changes are left out: the task starts from HEAD.")
+        briefs = "\n".join(dict.fromkeys((request.text, *(p.brief for p in plan.packages))))
+        missing = await asyncio.to_thread(
+            missing_references, briefs, plan.request.project, plan.root
+        )
+        if missing:
+            notes.append(f"The task names files that do not exist: {', '.join(missing[:8])}.")
+        return replace(plan, notes=tuple(notes))
 
     async def confirm(self, shown: Plan, env: Environment) -> Plan:
         """Plan again. The branch may have moved on since; nothing else may differ."""
-        plan, _ = await self._plan(shown.request, env)
+        plan = await self._plan(shown.request, env)
         if replace(shown, base=plan.base, notes=plan.notes) != plan:
             raise Refused("plan_changed", "The plan has changed since it was shown. Look again.")
         return replace(plan, notes=shown.notes)
 
-    async def _plan(self, request: Request, env: Environment) -> tuple[Plan, Checkout]:
-        _validate(request)
-        settings = self.settings()
+    async def without_agents(self, request: Request, env: Environment) -> tuple[Plan, Recipe]:
+        """Where and how the checks run."""
+        settings, git = self.settings(), Git.of(self._launcher, env)
         request = replace(request, project=resolve_project(request.project, env))
-        checkout = await read_checkout(Git.of(self._launcher, env), request.project)
-        folder, project = _project_settings(request.project, checkout.root)
-        await self._check_predecessors(request, checkout)
-        if request.land and not checkout.branch:
+        if request.in_place:
+            root = await folder_in_place(git, request.project, env)
+            checkout = Checkout(root, shadow_path(self._home.folder("shadows"), root), "", None)
+        else:
+            checkout = await read_checkout(git, request.project)
+        recipe = find_recipe(request, checkout.root, settings, env)
+        prepares = not request.in_place and not request.read_only
+        copy = (*recipe.copy, *await included_files(git, checkout.root)) if prepares else ()
+        plan = Plan(
+            request=request,
+            title=one_line(plain(request.text)),
+            root=checkout.root,
+            git_dir=checkout.git_dir,
+            subfolder=os.path.relpath(recipe.folder, checkout.root).removesuffix("."),
+            base=checkout.head,
+            target=checkout.branch,
+            packages=(),
+            checks=() if request.read_only else recipe.checks,
+            setup=recipe.setup if prepares else (),
+            copy=tuple(dict.fromkeys(copy)),
+            rounds=settings.rounds if request.rounds is None else request.rounds,
+            timeout=request.timeout or settings.task_timeout,
+            idle_timeout=settings.idle_timeout,
+            sandbox=await self._sandbox(request, checkout, settings, env),
+            permissions="",
+            check_concurrency=recipe.check_concurrency,
+            require_changes=recipe.require_changes and not request.read_only,
+            vendor_state=catalog.vendor_state(settings, env),
+            notes=() if request.read_only else recipe.notes,
+        )
+        return plan, recipe
+
+    async def _plan(self, request: Request, env: Environment) -> Plan:
+        _validate(request)
+        plan, recipe = await self.without_agents(request, env)
+        request, settings = plan.request, self.settings()
+        await self._check_predecessors(plan)
+        if request.land and not plan.target:
             raise Refused("no_target", "HEAD is detached, so --land has no branch to land on.")
 
         @cache
         def route(agent: str | None, model: str | None) -> Route:
-            named = (agent, request.agent, project.default_agent, settings.default_agent)
+            named = (agent, request.agent, recipe.default_agent, settings.default_agent)
             chosen = choose_agent(named, () if any(named) else catalog.list_agents(settings, env))
             return catalog.route_for(chosen, settings, env, request.project, model, request.effort)
 
-        checks = declare([*(project.checks or ()), *request.checks])
         packages = tuple(
             PackagePlan(
                 package.id,
                 package.brief,
                 route(package.agent, package.model or _shared_model(request, package)),
                 tuple(dict.fromkeys(package.after)),
-                checks if package.checks is None else declare(package.checks),
+                plan.checks if package.checks is None else declare(package.checks),
             )
             for package in _packages(request)
         )
-        sandbox = await self._sandbox(request, checkout, settings, env)
-        plan = Plan(
-            request=request,
-            title=one_line(plain(request.text)),
-            root=checkout.root,
-            git_dir=checkout.git_dir,
-            subfolder=os.path.relpath(folder, checkout.root).removesuffix("."),
-            base=checkout.head,
-            target=checkout.branch,
+        silent = sorted({p.route.agent for p in packages if not _asks(p.route)})
+        if silent and request.read_only and request.in_place and plan.sandbox == "none":
+            problem = f"With no sandbox, nothing can keep {silent[0]} from changing your folder."
+            raise Refused("needs_sandbox", f"{problem} Leave out --in-place.")
+        return replace(
+            plan,
             packages=packages,
-            checks=checks or distinct(check for package in packages for check in package.checks),
-            setup=tuple(map(split_command, project.setup or ())),
-            copy=tuple(map(_inside_project, project.copy or ())),
-            rounds=settings.rounds if request.rounds is None else request.rounds,
-            timeout=request.timeout or settings.task_timeout,
-            idle_timeout=settings.idle_timeout,
-            sandbox=sandbox,
-            permissions=_permissions(request, packages),
-            vendor_state=catalog.vendor_state(settings, env),
+            checks=plan.checks or distinct(c for package in packages for c in package.checks),
+            permissions=_permissions(request, packages, silent),
         )
-        return plan, checkout
 
-    async def _check_predecessors(self, request: Request, checkout: Checkout) -> None:
-        for task_id in request.after:
-            await self._state.find(task_id)
-            if (await self._state.plan(task_id)).git_dir != checkout.git_dir:
+    async def _check_predecessors(self, plan: Plan) -> None:
+        for task_id in plan.request.after:
+            earlier = await self._state.find(task_id)
+            if earlier.in_place:
+                raise Refused("bad_after", f"Task {task_id} works in place, so none can follow it.")
+            if (await self._state.plan(task_id)).git_dir != plan.git_dir:
                 raise Refused("bad_after", f"Task {task_id} belongs to another repository.")
 
     async def _sandbox(
@@ -144,27 +178,19 @@ def check_text(text: str, what: str) -> None:
 
 def _validate(request: Request) -> None:
     check_text(request.text, "task")
-    for flag, value, kind in (
-        ("--rounds", request.rounds, Rounds),
-        ("--timeout", request.timeout, Seconds),
-    ):
+    for name, kind in (("rounds", Rounds), ("timeout", Seconds)):
         try:
-            msgspec.convert(value, kind | None)
+            msgspec.convert(value := getattr(request, name), kind | None)
         except msgspec.ValidationError as error:
-            raise Refused("bad_option", f"Bad {flag} {value}: {str(error).lower()}.") from None
+            raise Refused("bad_option", f"Bad --{name} {value}: {str(error).lower()}.") from None
+    for mode, others in _CANNOT_COMBINE.items():
+        for other in others:
+            if getattr(request, mode) and getattr(request, other):
+                raise Refused("bad_option", f"{_flag(mode)} cannot be used with {_flag(other)}.")
 
 
-def _project_settings(project: str, root: str) -> tuple[str, ProjectSettings]:
-    """The nearest folder upwards that has settings, else the one that was named.
-
-    Submitting from a subfolder must not drop the checks, nor run them in the wrong place.
-    """
-    for folder in (Path(project), *Path(project).parents):
-        if not folder.is_relative_to(root):
-            break
-        if os.path.lexists(file := folder / PROJECT_FILE):
-            return str(folder), load(file, ProjectSettings)
-    return project, ProjectSettings()
+def _flag(name: str) -> str:
+    return _FLAGS.get(name, f"--{name.replace('_', '-')}")
 
 
 def _packages(request: Request) -> list[PackageSettings]:
@@ -180,18 +206,15 @@ def _shared_model(request: Request, package: PackageSettings) -> str | None:
     return request.model if package.agent in (None, request.agent) else None
 
 
-def _inside_project(name: str) -> str:
-    if PurePath(name).is_absolute() or ".." in PurePath(name).parts or not PurePath(name).parts:
-        raise Refused("bad_settings", f"`copy` takes paths within the project, not {name!r}.")
-    return name
+def _asks(route: Route) -> bool:
+    return catalog.ADAPTERS[route.protocol].asks
 
 
-def _permissions(request: Request, packages: tuple[PackagePlan, ...]) -> str:
+def _permissions(request: Request, packages: tuple[PackagePlan, ...], silent: list[str]) -> str:
     if request.unattended:
         return "every command, unasked"
-    routes = [package.route for package in packages]
-    silent = sorted({route.agent for route in routes if not catalog.ADAPTERS[route.protocol].asks})
     rules = [f"{agent} cannot ask, and runs whatever it likes" for agent in silent]
-    if any(route.agent not in silent for route in routes):
-        rules.insert(0, "edits in the worktree, reading and the checks; other commands ask")
+    if any(_asks(package.route) for package in packages):
+        free = "reading" if request.read_only else "edits in its workspace, reading and the checks"
+        rules.insert(0, f"{free}; other commands ask")
     return "; ".join(rules)

@@ -27,6 +27,9 @@ def new_task(task_id: int, plan: Plan) -> Task:
         target=plan.target,
         land_into=plan.target if plan.request.land else None,
         catch_ups_left=plan.rounds,
+        keep_commits=plan.request.keep_commits,
+        in_place=plan.request.in_place,
+        read_only=plan.request.read_only,
         scripted=any(package.route.scripted for package in plan.packages),
     )
 
@@ -102,6 +105,7 @@ def requeued(task: Task, rounds: int) -> Task:
         result=None,
         checked=False,
         checks=(),
+        flags=(),
         landing=None,
         ended_at=None,
     )

@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Mapping, Sequence
 
-from quarterdeck.model.plan import Check, Plan
+from quarterdeck.model.plan import Check, Plan, Request
 from quarterdeck.model.task import CheckResult, Package
 
 REPAIR_CHARACTERS = 24_000
@@ -31,15 +31,22 @@ def follow_up(package: Package) -> str:
     return package.feedback or _GO_ON
 
 
-def house_rules(checks: Sequence[Check]) -> str:
-    rules = "Edit the files in your working folder and do not commit: that is done for you."
+def house_rules(request: Request, checks: Sequence[Check]) -> str:
+    if request.read_only:
+        return "Read what you need and answer. You cannot change any file."
+    rules = "Edit the files in your working folder and do not commit"
+    rules += "." if request.in_place else ": that is done for you."
     if not checks:
         return rules
     listed = "\n".join(f"- {shlex.join(check.argv)}" for check in checks)
     return f"{rules} Your work must pass these checks, which you may run as written:\n{listed}"
 
 
-def repair(results: Sequence[CheckResult], lead: str = "Your change fails its checks.") -> str:
+def repair(
+    results: Sequence[CheckResult],
+    lead: str = "Your change fails its checks.",
+    ignored: Sequence[str] = (),
+) -> str:
     failed = [result for result in results if result.blocks]
     share = REPAIR_CHARACTERS // len(failed)
     parts = [f"{lead} Fix the cause; do not weaken or skip a check."]
@@ -47,6 +54,9 @@ def repair(results: Sequence[CheckResult], lead: str = "Your change fails its ch
         f"Check `{result.name}` ({result.command}): {result.detail}\n{result.output[-share:]}"
         for result in failed
     ]
+    if ignored:
+        names = ", ".join(ignored[:20])[:1000]
+        parts.append(f"Git ignores these files of yours, so the checks ran without them: {names}")
     return "\n\n".join(parts)
 
 
@@ -54,7 +64,9 @@ def resolve(conflicts: Sequence[str], source: str) -> str:
     listed = "\n".join(f"- {name}" for name in conflicts[:200])
     return (
         f"{source} was merged into your files, and it conflicts with your work. Resolve the "
-        f"conflicts so that both changes keep their intent, and remove the markers:\n{listed}"
+        f"conflicts so that both changes keep their intent, and remove the markers. A file with "
+        "no markers is binary, or was deleted on one side: see both sides with `git show`, in the "
+        f"parents of HEAD.\n{listed}"
     )
 
 

@@ -1,9 +1,9 @@
-"""What the jobs of one task share while it is active."""
+"""What the jobs of one task, or one `verify`, share while it is active."""
 
 import asyncio
 import os
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from msgspec.structs import replace
@@ -12,6 +12,7 @@ from quarterdeck.engine import progress
 from quarterdeck.engine.countdown import Countdown
 from quarterdeck.engine.inbox import Inbox
 from quarterdeck.engine.state import State
+from quarterdeck.model.findings import Findings
 from quarterdeck.model.log import LogKind
 from quarterdeck.model.plan import Plan
 from quarterdeck.model.task import Package, Task
@@ -19,8 +20,11 @@ from quarterdeck.store.rows import Storable
 from quarterdeck.system.environment import Environment
 from quarterdeck.system.paths import Home
 from quarterdeck.system.process import Launcher
+from quarterdeck.workspace.base import Workspace
+from quarterdeck.workspace.folder import Folder, make_shadow
 from quarterdeck.workspace.git import Git
 from quarterdeck.workspace.repository import Repository
+from quarterdeck.workspace.spares import Spares
 from quarterdeck.workspace.worktree import Worktree
 
 
@@ -32,18 +36,49 @@ class Context:
     launcher: Launcher
     state: State
     inbox: Inbox
+    spares: Spares
     approval_seconds: Callable[[], float]
+    occupied: Callable[[str], bool]  # by one of the operator's terminals
 
 
-@dataclass
-class TaskRun:
-    context: Context
-    id: int
-    plan: Plan
-    env: Environment  # the caller's, secrets and all: it is never stored
-    clock: Countdown | None = None
-    starting: asyncio.Lock = field(default_factory=asyncio.Lock)
-    _repository: Repository | None = None
+class Run:
+    """A plan being carried out."""
+
+    def __init__(self, context: Context, label: str, plan: Plan, env: Environment) -> None:
+        self.context, self.label, self.plan = context, label, plan
+        self.env = env  # the caller's, secrets and all: it is never stored
+        self.findings: dict[tuple[str, str], Findings] = {}  # by the two commits
+        self._repository: Repository | None = None
+
+    def log(self, package: str, kind: LogKind, text: str) -> None:
+        """Only a task has a log."""
+
+    async def repository(self) -> Repository:
+        if self._repository is None:
+            git = Git.of(self.context.launcher, self.env)
+            if self.plan.request.in_place:
+                await make_shadow(git, self.plan.git_dir)
+            self._repository = await Repository.open(git, self.plan.git_dir)
+        return self._repository
+
+    def folder(self, kind: str, name: str) -> str:
+        return os.path.join(self.context.home.folder(kind), f"{self.label}-{name}")
+
+    def ref(self, name: str) -> str:
+        """Task ids are unique only within a home, and several homes can share a repository."""
+        return f"refs/quarterdeck/{self.context.home.id}/{self.label}/{name}"
+
+    async def new_worktree(self, name: str, commit: str) -> Worktree:
+        path, spares = self.folder("worktrees", name), self.context.spares
+        return await Worktree.create(await self.repository(), path, self.ref(name), commit, spares)
+
+
+class TaskRun(Run):
+    def __init__(self, context: Context, task_id: int, plan: Plan, env: Environment) -> None:
+        super().__init__(context, str(task_id), plan, env)
+        self.id = task_id
+        self.clock: Countdown | None = None
+        self.starting = asyncio.Lock()
 
     @property
     def task(self) -> Task:
@@ -59,21 +94,17 @@ class TaskRun:
     def log(self, package: str, kind: LogKind, text: str) -> None:
         self.context.state.logs.add(self.id, package, kind, text)
 
-    async def repository(self) -> Repository:
-        if self._repository is None:
-            git = Git.of(self.context.launcher, self.env)
-            self._repository = await Repository.open(git, self.plan.git_dir)
-        return self._repository
-
-    def folder(self, kind: str, name: str) -> str:
-        return os.path.join(self.context.home.folder(kind), f"{self.id}-{name}")
-
-    def ref(self, name: str) -> str:
-        """Task ids are unique only within a home, and several homes can share a repository."""
-        return f"refs/quarterdeck/{self.context.home.id}/{self.id}/{name}"
-
-    async def worktree(self, package: Package) -> Worktree | None:
-        """The package's worktree, if it has one."""
+    async def workspace(self, package: Package) -> Workspace | None:
+        """Where the package works, if that exists."""
         if not package.workspace or not os.path.isdir(package.workspace):
             return None
-        return Worktree(await self.repository(), package.workspace, self.ref(package.id))
+        kind = Folder if self.plan.request.in_place else Worktree
+        return kind(await self.repository(), package.workspace, self.ref(package.id))
+
+    async def preserve(self, package: Package, worktree: Worktree) -> str | None:
+        """Before files are replaced or removed: a commit of what would be lost, if anything."""
+        assert package.commit
+        if not (kept := await worktree.preserve(package.commit)):
+            return None
+        self.log(package.id, "note", f"Uncommitted files in the worktree are kept as {kept[0]}.")
+        return kept[1]

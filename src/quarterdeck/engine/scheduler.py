@@ -1,11 +1,14 @@
 """Deciding what starts next. Events wake it; it never polls."""
 
 import asyncio
+import os
+import shutil
 from collections.abc import Callable
 
 import psutil
 from msgspec.structs import replace
 
+from quarterdeck.config.settings import Settings
 from quarterdeck.engine import progress
 from quarterdeck.engine.crew import Crew
 from quarterdeck.engine.run import TaskRun
@@ -13,12 +16,14 @@ from quarterdeck.engine.state import State
 from quarterdeck.model.status import Halt, Reason, Status
 from quarterdeck.model.task import Task
 
+DISK_SECONDS = 5
 MEMORY_PER_PACKAGE = 400 * 1024 * 1024  # an agent and its tools
 
 
 class Scheduler:
-    def __init__(self, state: State, concurrency: Callable[[], int]) -> None:
-        self._state, self._concurrency = state, concurrency
+    def __init__(self, state: State, folder: str, settings: Callable[[], Settings]) -> None:
+        self._state, self._folder, self._settings = state, folder, settings
+        self._disk_watch: asyncio.TimerHandle | None = None
         self.crews: dict[int, Crew] = {}  # of the tasks for which we hold a caller's environment
         self._busy: set[Crew] = set()
         self._woken = False
@@ -74,11 +79,11 @@ class Scheduler:
             if (changed := self.hold_or_release(task)) != task:
                 self._state.save(changed)
         self._busy = {crew for crew in self._busy if crew.jobs}
-        if self._state.paused or (free := self._free_slots()) <= 0:
+        if self._state.paused or (free := self._free_slots()) <= 0 or self._disk_is_full():
             return
         for task in sorted(self._state.unfinished.values(), key=_urgency):
             crew = self.crews.get(task.id)
-            if not crew or crew.stopping or self._waits(task):
+            if not crew or crew.stopping or self._waits(task) or self._shares_folder(crew):
                 continue
             if not crew.jobs and all(package.status.ended for package in task.packages):
                 crew.start_delivery()
@@ -94,9 +99,38 @@ class Scheduler:
         statuses = (self._state.tasks[earlier].status for earlier in task.after)
         return not task.base and any(status is not Status.SUCCEEDED for status in statuses)
 
+    def _shares_folder(self, crew: Crew) -> bool:
+        """Tasks that work in place take turns."""
+        plan = crew.run.plan
+        others = (other.run.plan for other in self._busy if other is not crew and other.jobs)
+        return plan.request.in_place and any(
+            other.request.in_place
+            and os.path.commonpath([plan.root, other.root]) in (plan.root, other.root)
+            for other in others
+        )
+
+    def _disk_is_full(self) -> bool:
+        """Says so on each queued task. No event tells of freed space, so then it looks again."""
+        floor, disk = self._settings().min_free_mb, shutil.disk_usage(self._folder)
+        full = disk.free < floor << 20
+        if not full and not self._disk_watch:
+            return False
+        message = f"Waits for disk space: under {floor:,} MB is free. `qd gc` reclaims some."
+        queued = [task for task in self._state.unfinished.values() if task.status is Status.QUEUED]
+        for task in queued:
+            if full and task.reason is None:
+                self._state.save(replace(task, reason=Reason.DISK_FULL, message=message))
+            elif not full and task.reason is Reason.DISK_FULL:
+                self._state.save(replace(task, reason=None, message=""))
+        if self._disk_watch:
+            self._disk_watch.cancel()
+        loop = asyncio.get_running_loop()
+        self._disk_watch = loop.call_later(DISK_SECONDS, self.wake) if full and queued else None
+        return full
+
     def _free_slots(self) -> int:
         running = sum(len(crew.jobs) for crew in self._busy)
-        if (free := self._concurrency() - running) <= 0:
+        if (free := self._settings().concurrency - running) <= 0:
             return 0
         affordable = psutil.virtual_memory().available // MEMORY_PER_PACKAGE
         return min(free, max(affordable, 0 if running else 1))

@@ -43,7 +43,7 @@ class AgentTurn:
         turn = Turn(
             route,
             prompt,
-            self._site.worktree.path,
+            self._site.workspace.path,
             self._site.cwd,
             for_child(run.env, keep=route.variables),
             sandboxed=run.plan.sandbox != "none",
@@ -97,8 +97,10 @@ class AgentTurn:
 
     async def permission(self, request: Permission) -> Decision:
         site = self._site
+        if self._run.plan.request.read_only and request.kind == "edit":
+            return Decision(False, "This task is read-only: answer without changing files.")
         if self._run.plan.request.unattended or allowed_unasked(
-            request, site.worktree.path, site.cwd, self._checks
+            request, site.workspace.path, site.cwd, self._checks
         ):
             return Decision(True)
         subject = ", ".join(request.paths) if request.kind != "command" else request.detail

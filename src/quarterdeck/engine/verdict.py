@@ -2,44 +2,40 @@
 
 import shlex
 import time
+from collections.abc import Sequence
 
 from msgspec.structs import replace
 
 from quarterdeck.checks.run import passed, summary
-from quarterdeck.engine import progress
+from quarterdeck.engine import judging, progress
+from quarterdeck.engine.judging import Results
 from quarterdeck.engine.run import TaskRun
 from quarterdeck.engine.site import Site
+from quarterdeck.model.plan import Check
 from quarterdeck.model.status import Reason, Status
-from quarterdeck.model.task import Attempt, CheckResult, Task
-from quarterdeck.workspace.worktree import Worktree
+from quarterdeck.model.task import Attempt, Task
 
 
-async def verify(run: TaskRun, name: str, commit: str, tree: str) -> tuple[CheckResult, ...]:
-    """The task's checks on that tree. They run only if it has not passed them all already."""
+async def verify(run: TaskRun, name: str, commit: str, base: str) -> Results:
+    """The task's checks on that commit. They run only if its tree has not passed them already."""
     checks, state = run.plan.checks, run.context.state
     if not checks:
         return ()
+    tree = await (await run.repository()).tree_of(commit)
     attempts = await state.database.attempts(run.id)
-    commands = [shlex.join(check.argv) for check in checks]
     for attempt in attempts:
-        known = {result.command: result for result in attempt.checks if result.status == "pass"}
-        same = [result.command for result in attempt.checks] == commands and passed(attempt.checks)
-        if attempt.tree == tree and (same or known.keys() >= set(commands)):
-            return attempt.checks if same else tuple(known[command] for command in commands)
+        if attempt.tree == tree and (known := _passes(attempt, checks)):
+            return known
 
     number = 1 + sum(attempt.package == name for attempt in attempts)
-    attempt = Attempt(run.id, name, number, None, time.time(), commit=commit, tree=tree)
+    attempt = Attempt(
+        run.id, name, number, None, time.time(), parent=base, commit=commit, tree=tree
+    )
     run.update(message="Checking the merged result")
     run.log(name, "note", "Checking the merged result.")
-    path = run.folder("worktrees", name.strip("()") + ".check")
-    worktree = await Worktree.create(await run.repository(), path, run.ref(name), commit)
-    try:
-        async with Site.open(run, name, worktree) as site:
-            await site.prepare(commit)
-            site.require_programs(checks)
-            results = await site.judge(checks, commit)
-    finally:
-        await worktree.remove()
+    async with Site.borrow(run, name, commit) as site:
+        site.require_programs(checks)
+        results = await judging.compare(site, checks, await site.run_checks(checks, commit), base)
     await state.save(
         replace(
             attempt,
@@ -64,3 +60,15 @@ def sent_back(run: TaskRun, merged: str, conflicts: tuple[str, ...], feedback: s
         feedback=feedback,
     )
     return progress.requeued(run.task.with_package(package), run.plan.rounds)
+
+
+def _passes(attempt: Attempt, checks: Sequence[Check]) -> Results:
+    """The attempt's results for these checks, if it ran them all and none stands in the way."""
+    by_command, results = {result.command: result for result in attempt.checks}, []
+    for check in checks:
+        if not (result := by_command.get(shlex.join(check.argv))):
+            return ()
+        if result.status != "pass" and not (check.optional or (check.derived and result.optional)):
+            return ()
+        results.append(result)
+    return tuple(results)

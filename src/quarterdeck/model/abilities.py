@@ -3,8 +3,16 @@
 The daemon refuses with these words, and the screen greys the action out with them.
 """
 
+from collections.abc import Callable
+
+from quarterdeck.model.errors import Refused
 from quarterdeck.model.status import Reason, Status
 from quarterdeck.model.task import Task
+
+
+def require(why_not: Callable[[Task], str | None], task: Task) -> None:
+    if problem := why_not(task):
+        raise Refused("not_now", f"{problem[0].upper()}{problem[1:]}.")
 
 
 def why_not_cancel(task: Task) -> str | None:
@@ -28,7 +36,9 @@ def why_not_rework(task: Task) -> str | None:
 def why_not_recheck(task: Task) -> str | None:
     if problem := why_not_rework(task):
         return problem
-    return None if any(p.workspace for p in task.packages) else f"task {task.id} has no worktree"
+    if task.read_only or not any(package.commit for package in task.packages):
+        return f"task {task.id} has no work to check"
+    return None
 
 
 def why_not_land(task: Task) -> str | None:
@@ -38,7 +48,8 @@ def why_not_land(task: Task) -> str | None:
         how = "only read" if task.read_only else "worked in place"
         return f"task {task.id} {how}, so it has no branch"
     if task.status is not Status.SUCCEEDED:
-        return f"task {task.id} has not succeeded ({task.word})"
+        earlier = f"; its earlier result is on {task.branch}" if task.branch else ""
+        return f"task {task.id} has not succeeded ({task.word}){earlier}"
     return None
 
 

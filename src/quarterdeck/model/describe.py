@@ -2,14 +2,14 @@
 
 import shlex
 
-from quarterdeck.model.plan import PackagePlan, Plan
+from quarterdeck.model.plan import Check, PackagePlan, Plan
 from quarterdeck.model.text import count, duration, one_line, visible
 
 
 def plan_rows(plan: Plan) -> list[tuple[str, str]]:
     """Label and value for each row. An empty label continues the row above."""
     request = plan.request
-    checks = [shlex.join(c.argv) + (" (optional)" if c.optional else "") for c in plan.checks]
+    checks = [_check_line(check) for check in plan.checks]
     if len(plan.packages) > 1:
         checks += [
             f"{shlex.join(check.argv)} (package {package.id})"
@@ -17,18 +17,19 @@ def plan_rows(plan: Plan) -> list[tuple[str, str]]:
             for check in package.checks
             if check not in plan.checks
         ]
-    landing = "as soon as it succeeds" if request.land else "when you say so"
+    start = f"at {plan.target or 'detached HEAD'} {plan.base[:8]}"
+    unchecked = "none" if request.read_only else "none: the result will be unchecked"
     sections = {
-        "Project": [f"{request.project} at {plan.target or 'detached HEAD'} {plan.base[:8]}"],
+        "Project": [f"{request.project} {'in place, as it is' if request.in_place else start}"],
         "After": [f"task {task}" for task in request.after],
         "Agent": [_package_line(package, len(plan.packages) > 1) for package in plan.packages],
         "Set-up": [shlex.join(argv) for argv in plan.setup],
-        "Copies": list(plan.copy),
-        "Checks": checks or ["none: the result will be unchecked"],
+        "Copies": [one_line(", ".join(plan.copy), 300)] if plan.copy else [],
+        "Checks": checks or [unchecked],
         "Limits": [f"{count(plan.rounds, 'rework round')}, {duration(plan.timeout)} of work"],
-        "Sandbox": [_SANDBOXES[plan.sandbox]],
+        "Sandbox": [_sandbox(plan)],
         "Allowed": [plan.permissions],
-        "Lands": [f"on {plan.target} {landing}" if plan.target else "on a branch that you name"],
+        "Lands": [_landing(plan)],
         "Note": list(plan.notes),
     }
     return [
@@ -38,10 +39,27 @@ def plan_rows(plan: Plan) -> list[tuple[str, str]]:
     ]
 
 
-_SANDBOXES = {
-    "bubblewrap": "bubblewrap: writes only to its worktree; the network is on",
-    "none": "NONE: nothing confines the agent or the checks",
-}
+def _check_line(check: Check) -> str:
+    kind = " (optional)" if check.optional else " (derived)" if check.derived else ""
+    return shlex.join(check.argv) + kind
+
+
+def _sandbox(plan: Plan) -> str:
+    if plan.sandbox == "none":
+        return "NONE: nothing confines the agent or the checks"
+    place = f"only to {plan.root}" if plan.request.in_place else "only to its worktree"
+    writes = "to none of your files" if plan.request.read_only else place
+    return f"bubblewrap: writes {writes}; the network is on"
+
+
+def _landing(plan: Plan) -> str:
+    request = plan.request
+    if request.read_only:
+        return "nothing: it gives an answer"
+    if request.in_place:
+        return "nothing: your files change as it works, and none is committed"
+    when = "as soon as it succeeds" if request.land else "when you say so"
+    return f"on {plan.target} {when}" if plan.target else "on a branch that you name"
 
 
 def _package_line(package: PackagePlan, in_team: bool) -> str:

@@ -19,3 +19,7 @@ class DiskUse(Record, frozen=True):
     free_bytes: int
     floor_bytes: int  # with less free than this, nothing starts
     freed_bytes: int = 0
+
+    @property
+    def bytes(self) -> int:
+        return sum(use.bytes for use in self.worktrees) + self.spare_bytes + self.cache_bytes

@@ -60,6 +60,17 @@ class Attempt(Record, frozen=True):
     unbooked: tuple[Usage, ...] = ()  # seen in the stream, and awaiting the agent's final figure
 
 
+class Verdict(Record, frozen=True):
+    """The outcome of checks that ran on their own."""
+
+    passed: bool
+    message: str
+    tree: str
+    base: str
+    checks: tuple[CheckResult, ...]
+    findings: Findings
+
+
 # Checks that belong to no package are recorded under names that no package can have.
 COMBINED = "(combined)"
 LANDING = "(landing)"
@@ -75,14 +86,15 @@ class Package(Record, frozen=True):
     attempts: int = 0
     rounds_left: int = 0
     workspace: str | None = None  # the worktree, while it exists
-    prepared: bool = False  # set-up has run in it
+    prepared: str | None = None  # the commit at which set-up last ran in it
     start: str | None = None  # the commit that it began from
     commit: str | None = None  # its newest commit
     session: str | None = None  # the agent's conversation
     feedback: str = ""  # what the agent is to be told next
     remarks: tuple[str, ...] = ()  # the operator's feedback so far
     holds_all: bool = False  # the whole task's work was merged into it
-    conflicts: tuple[str, ...] = ()  # files in which a merge left markers for the agent
+    merged: str | None = None  # the last merge that it was given
+    conflicts: tuple[str, ...] = ()  # the files that conflicted in that merge
     merge_in: str | None = None  # a commit that the workspace moves to before the next attempt
     by_hand: bool = False  # the next attempt takes the files as they are, with no agent
     awaits_checks: bool = False  # the agent's turn is committed and has no verdict yet
@@ -144,9 +156,20 @@ class Task(Record, frozen=True):
         return self.status.ended or self.status is Status.NEEDS_USER
 
     @property
+    def held(self) -> bool:
+        """It passed, and the landing that was asked for waits for the operator."""
+        return self.status is Status.SUCCEEDED and self.reason is not None
+
+    @property
+    def glyph(self) -> str:
+        return (Status.NEEDS_USER if self.held else self.status).glyph
+
+    @property
     def word(self) -> str:
         if self.landing and self.landing.undone_by:
             return "undone"
+        if self.held:
+            return "not landed"
         return "landed" if self.landed else self.status.value.replace("_", " ")
 
     @property

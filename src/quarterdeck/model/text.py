@@ -33,3 +33,10 @@ def duration(seconds: float) -> str:
     if minutes:
         return f"{minutes}m{rest:02}"
     return f"{seconds:.1f}s" if seconds < 10 else f"{rest}s"
+
+
+def size(number: int) -> str:
+    for unit, scale in (("GB", 1 << 30), ("MB", 1 << 20)):
+        if number >= scale:
+            return f"{number / scale:,.1f} {unit}"
+    return f"{number >> 10} kB"

@@ -10,8 +10,8 @@ from quarterdeck.model.disk import DiskUse
 from quarterdeck.model.log import LogPage
 from quarterdeck.model.money import CostSummary
 from quarterdeck.model.plan import AgentInfo, Plan, Request
-from quarterdeck.model.task import Task
-from quarterdeck.protocol.events import DaemonStatus, Report, Update, Verdict
+from quarterdeck.model.task import Task, Verdict
+from quarterdeck.protocol.events import DaemonStatus, Report, Update
 
 R = TypeVar("R")
 
@@ -135,7 +135,10 @@ class Prioritise(Call[Task], frozen=True):
 
 
 class Land(Call[Task], frozen=True):
-    """A task that could not land comes back with `landed` false and the cause in its message."""
+    """A task that did not land comes back with the cause in its message.
+
+    It has not ended if it went back to its agent, and then lands as soon as it passes.
+    """
 
     roles, once = OPERATOR, True
     task: int

@@ -1,11 +1,10 @@
 """Replies that are put together for clients rather than stored."""
 
 from quarterdeck.model.approval import Approval
-from quarterdeck.model.findings import Findings
 from quarterdeck.model.money import CostSummary
 from quarterdeck.model.plan import Plan
 from quarterdeck.model.record import Record
-from quarterdeck.model.task import Attempt, CheckResult, Task
+from quarterdeck.model.task import Attempt, Task
 
 
 class Update(Record, frozen=True):
@@ -27,15 +26,6 @@ class Report(Record, frozen=True):
     task: Task
     plan: Plan
     attempts: tuple[Attempt, ...]  # oldest first
-
-
-class Verdict(Record, frozen=True):
-    passed: bool
-    message: str
-    tree: str
-    base: str
-    checks: tuple[CheckResult, ...]
-    findings: Findings
 
 
 class DaemonStatus(Record, frozen=True):

@@ -5,9 +5,10 @@ from typing import Any, get_args
 from msgspec.structs import asdict
 
 from quarterdeck.model.approval import Approval
+from quarterdeck.model.findings import Findings
 from quarterdeck.model.money import NANO, CostSummary, Payer, Spend
 from quarterdeck.model.plan import Check, Plan
-from quarterdeck.model.task import Attempt, Package, Task
+from quarterdeck.model.task import Attempt, CheckResult, Package, Task, Verdict
 from quarterdeck.protocol.events import Report
 
 Json = dict[str, Any]
@@ -17,8 +18,12 @@ def task(task: Task) -> Json:
     return {
         **_pick(task, "id title project status reason message branch checked landed"),
         **_pick(task, "changed_files priority after scripted created_at started_at ended_at"),
+        **_pick(task, "in_place read_only answer pull_request"),
+        "flags": [asdict(flag) for flag in task.flags],
         "landed_commit": task.landing.commit if task.landing and task.landed else None,
-        "checks": [_pick(check, "name status optional seconds detail") for check in task.checks],
+        "checks": [
+            _pick(check, "name status optional seconds detail base") for check in task.checks
+        ],
         "packages": [_package(package) for package in task.packages],
         **_spend(task.spend),
     }
@@ -27,7 +32,7 @@ def task(task: Task) -> Json:
 def plan(plan: Plan) -> Json:
     return {
         **_pick(plan, "title base target setup copy rounds timeout sandbox permissions notes"),
-        **_pick(plan.request, "project after priority land unattended"),
+        **_pick(plan.request, "project after priority land unattended in_place read_only"),
         "checks": [_check(check) for check in plan.checks],
         "packages": [
             {
@@ -43,6 +48,13 @@ def plan(plan: Plan) -> Json:
 def report(report: Report) -> Json:
     attempts = [_attempt(attempt) for attempt in report.attempts]
     return {**task(report.task), "plan": plan(report.plan), "attempts": attempts}
+
+
+def verdict(verdict: Verdict) -> Json:
+    return {
+        **_pick(verdict, "passed message tree base"),
+        **_judged(verdict.checks, verdict.findings),
+    }
 
 
 def approval(approval: Approval) -> Json:
@@ -70,11 +82,23 @@ def _package(package: Package) -> Json:
 
 def _attempt(attempt: Attempt) -> Json:
     names = "package number agent status reason message answer commit tree started_at ended_at"
-    return {**_pick(attempt, names), "checks": [asdict(check) for check in attempt.checks]}
+    return {**_pick(attempt, names), **_judged(attempt.checks, attempt.findings)}
+
+
+def _judged(checks: tuple[CheckResult, ...], findings: Findings) -> Json:
+    return {
+        "checks": [{**asdict(check), "comparison": check.comparison or None} for check in checks],
+        "changed_files": [change.path for change in findings.changes],
+        "changes": [asdict(change) for change in findings.changes],
+        "diffstat": findings.diffstat,
+        "warnings": [asdict(warning) for warning in findings.warnings],
+        "flags": [asdict(flag) for flag in findings.flags],
+        "ignored": findings.ignored,
+    }
 
 
 def _check(check: Check) -> Json:
-    return {**_pick(check, "name timeout optional"), "cmd": check.argv}
+    return {**_pick(check, "name timeout optional derived"), "cmd": check.argv}
 
 
 def _spend(spend: Spend) -> Json:

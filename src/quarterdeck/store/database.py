@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import sqlite3
+import time
 from collections.abc import Iterable
 from datetime import date
 from pathlib import Path
@@ -15,11 +16,12 @@ from quarterdeck.model.approval import Approval
 from quarterdeck.model.errors import QuarterdeckError
 from quarterdeck.model.money import Payer, Spend, Tokens
 from quarterdeck.model.plan import Plan
-from quarterdeck.model.task import Attempt, Task
+from quarterdeck.model.task import Attempt, CheckResult, Task
 from quarterdeck.store.rows import Statement, Storable, statement
 from quarterdeck.store.schema import migrate
 
 T = TypeVar("T")
+_Write = tuple[list[Statement], asyncio.Future[None]]
 
 RETRY_SECONDS = 0.25
 
@@ -29,7 +31,7 @@ log = logging.getLogger(__name__)
 class Database:
     def __init__(self, writer: aiosqlite.Connection, reader: aiosqlite.Connection) -> None:
         self._writer, self._reader = writer, reader
-        self._queue: list[tuple[list[Statement], asyncio.Future[None]]] = []
+        self._queue: list[_Write] = []
         self._flusher: asyncio.Task[None] | None = None
         self.trouble: str | None = None  # why writes are held up, other than by a lock
 
@@ -73,16 +75,24 @@ class Database:
     async def _flush(self) -> None:
         while batch := self._queue:
             self._queue = []
-            try:
-                await self._commit([each for statements, _ in batch for each in statements])
-            except (sqlite3.Error, OverflowError) as error:
-                log.exception("The database refused a write")
-                for _, done in batch:
-                    done.set_exception(QuarterdeckError("bad_database", f"Cannot save: {error}."))
-            else:
-                for _, done in batch:
-                    done.set_result(None)
+            await self._store(batch)
         self._flusher = None
+
+    async def _store(self, batch: list[_Write]) -> None:
+        try:
+            await self._commit([each for statements, _ in batch for each in statements])
+        except (sqlite3.Error, OverflowError) as error:
+            if len(batch) == 1:
+                log.exception("The database refused a write")
+                batch[0][1].set_exception(
+                    QuarterdeckError("bad_database", f"Cannot save: {error}.")
+                )
+            else:  # the others are not to blame
+                for write in batch:
+                    await self._store([write])
+        else:
+            for _, done in batch:
+                done.set_result(None)
 
     async def _commit(self, statements: list[Statement]) -> None:
         """A lock or a full disk passes, so the write waits for that instead of being dropped."""
@@ -134,6 +144,11 @@ class Database:
     async def receipt(self, command_id: str, result_type: type[T]) -> T | None:
         sql = "SELECT result FROM receipts WHERE command = ?"
         return await self._one(result_type, sql, command_id)
+
+    async def baseline(self, key: str) -> tuple[CheckResult, ...] | None:
+        """None after a day, since what checks depend on outside the tree changes too."""
+        sql = "SELECT record FROM baselines WHERE key = ? AND at > ?"
+        return await self._one(tuple[CheckResult, ...], sql, key, time.time() - 86400)
 
     async def paused(self) -> bool:
         sql = "SELECT 1 FROM flags WHERE name = 'paused' AND value"

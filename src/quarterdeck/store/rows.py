@@ -1,5 +1,6 @@
 """The statement that stores each kind of record."""
 
+import time
 from dataclasses import dataclass
 from datetime import date
 
@@ -8,7 +9,7 @@ import msgspec
 from quarterdeck.model.approval import Approval
 from quarterdeck.model.money import LedgerEntry
 from quarterdeck.model.plan import Plan
-from quarterdeck.model.task import Attempt, Task
+from quarterdeck.model.task import Attempt, CheckResult, Task
 
 
 @dataclass(frozen=True)
@@ -26,11 +27,19 @@ class Receipt:
 
 
 @dataclass(frozen=True)
+class Baseline:
+    """How checks went on a tree that no agent had changed."""
+
+    key: str
+    results: tuple[CheckResult, ...]
+
+
+@dataclass(frozen=True)
 class Paused:
     value: bool
 
 
-Storable = Task | Confirmed | Attempt | Approval | LedgerEntry | Receipt | Paused
+Storable = Task | Confirmed | Attempt | Approval | LedgerEntry | Receipt | Baseline | Paused
 Statement = tuple[str, tuple[object, ...]]
 
 
@@ -54,6 +63,9 @@ def statement(record: Storable) -> Statement:
             return f"INSERT INTO ledger VALUES ({', '.join('?' * 16)})", _ledger_row(record)
         case Receipt():
             return "REPLACE INTO receipts VALUES (?, ?)", (record.command, _json(record.result))
+        case Baseline():
+            fields = (record.key, time.time(), _json(record.results))
+            return "REPLACE INTO baselines VALUES (?, ?, ?)", fields
         case Paused():
             return "REPLACE INTO flags VALUES ('paused', ?)", (record.value,)
 

@@ -21,6 +21,11 @@ MIGRATIONS = (
     CREATE TABLE approvals (id INTEGER PRIMARY KEY, waiting INTEGER NOT NULL, record TEXT NOT NULL);
     CREATE INDEX waiting_approvals ON approvals (id) WHERE waiting;
     CREATE TABLE receipts (command TEXT PRIMARY KEY, result TEXT NOT NULL);
+    CREATE TABLE baselines (key TEXT PRIMARY KEY, at REAL NOT NULL, record TEXT NOT NULL);
+    CREATE INDEX baselines_by_age ON baselines (at);
+    CREATE TRIGGER drop_old_baselines AFTER INSERT ON baselines BEGIN
+        DELETE FROM baselines WHERE at < new.at - 86400;
+    END;
     CREATE TABLE flags (name TEXT PRIMARY KEY, value INTEGER NOT NULL);
 
     CREATE TABLE ledger (

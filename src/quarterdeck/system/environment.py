@@ -20,6 +20,7 @@ _CALLER_ONLY = re.compile(
     r"VIRTUAL_ENV.*|UV_PROJECT_ENVIRONMENT|PWD|OLDPWD|TMUX.*|QUARTERDECK_.*|CLAUDECODE"
     r"|DBUS_SESSION_BUS_ADDRESS|GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|PREFIX)"
 )
+_PYTHON_LAYOUT = ("src", "pyproject.toml", "setup.py", ".venv")
 
 
 def for_child(caller: Environment, keep: Collection[str] = ()) -> dict[str, str]:
@@ -38,6 +39,35 @@ def for_child(caller: Environment, keep: Collection[str] = ()) -> dict[str, str]
             if os.path.dirname(os.path.normpath(folder)) != os.path.normpath(virtualenv)
         )
     return env
+
+
+def moved_to(env: Environment, checkout: str, workspace: str, project: str) -> dict[str, str]:
+    """Search paths that lead to the workspace's code, where the caller's lead to the checkout's."""
+    moved = dict(env)
+    if checkout == workspace:
+        return moved
+    inside = f"{checkout}{os.sep}"
+    for name in {"PYTHONPATH", "NODE_PATH"} & env.keys():
+        moved[name] = os.pathsep.join(
+            workspace + path.removeprefix(checkout)
+            if f"{path}{os.sep}".startswith(inside)
+            else path
+            for path in env[name].split(os.pathsep)
+        )
+    if inside in env.get("PATH", ""):
+        moved["PATH"] = os.pathsep.join(
+            path
+            for path in env["PATH"].split(os.pathsep)
+            if not (
+                path.startswith(inside) and os.path.exists(os.path.join(path, "..", "pyvenv.cfg"))
+            )
+        )
+    # With no virtualenv of its own, an editable install elsewhere would supply the checkout's code.
+    present = {name for name in _PYTHON_LAYOUT if os.path.exists(os.path.join(project, name))}
+    if "src" in present and present & {"pyproject.toml", "setup.py"} and ".venv" not in present:
+        paths = (os.path.join(project, "src"), moved.get("PYTHONPATH"))
+        moved["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
+    return moved
 
 
 def find_program(name: str, env: Environment, cwd: str = "/") -> str | None:

@@ -24,3 +24,13 @@ def _remove(path: str) -> None:
                 with suppress(OSError):
                     os.chmod(folder, 0o700)
     shutil.rmtree(path, ignore_errors=True)
+
+
+def size_on_disk(path: str) -> int:
+    """Blocks, so call it in a thread. Links are not followed."""
+    total = 0
+    for parent, folders, files in os.walk(path):
+        for name in (*folders, *files):
+            with suppress(OSError):
+                total += os.lstat(os.path.join(parent, name)).st_blocks * 512
+    return total

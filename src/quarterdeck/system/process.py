@@ -19,6 +19,9 @@ from quarterdeck.system.sandbox import Policy
 
 MAX_LINE_BYTES = 16 * 1024 * 1024
 GRACE_SECONDS = 2.0
+FINISH_SECONDS = 30
+
+_MUST_FINISH = ".must-finish"
 
 
 class CannotStart(QuarterdeckError):
@@ -33,6 +36,8 @@ class Program:
     env: Environment
     policy: Policy | None = None  # None runs it unconfined
     owner: str = ""  # whom to tell if it cannot be stopped
+    tools: tuple[str, ...] = ()  # go first on its PATH, and are never searched for the sandbox
+    must_finish: bool = False  # if the daemon dies, the next one waits for it
     trusted: bool = False  # our own git: whatever it leaves running, such as a signer, may stay
 
 
@@ -122,7 +127,8 @@ class Launcher:
         except (OSError, ValueError) as error:
             raise CannotStart(program.argv[0], str(error)) from error
         child = Child(program, mark, transport, streams)
-        note = None if program.trusted or program.policy else self._note(child.pid)
+        left_by_a_crash = program.must_finish or not (program.trusted or program.policy)
+        note = self._note(child.pid, program.must_finish) if left_by_a_crash else None
         if not program.trusted:
             self._untrusted.add(child.pid)
         try:
@@ -162,6 +168,8 @@ class Launcher:
     async def reap_leftovers(self) -> list[int]:
         """End whatever an earlier daemon of this home left. Returns the pids that survived."""
         notes = list(self._registry.iterdir())
+        finishing = [_same_process(n.stem) for n in notes if n.suffix == _MUST_FINISH]
+        await tree.until_exited(filter(None, finishing), FINISH_SECONDS)
         sessions = [pid for note in notes if (pid := _same_process(note.name))]
         survivors = await tree.end(lambda: tree.marked(self._identity, sessions), GRACE_SECONDS)
         if not survivors:
@@ -198,9 +206,9 @@ class Launcher:
             return done.stderr.decode(errors="replace").strip() or "bubblewrap did not start"
         return None
 
-    def _note(self, pid: int) -> Path | None:
+    def _note(self, pid: int, must_finish: bool) -> Path | None:
         try:
-            note = self._registry / _identity_of(pid)
+            note = self._registry / (_identity_of(pid) + _MUST_FINISH * must_finish)
             note.touch()
         except (psutil.Error, OSError):
             return None  # it has exited already, or the disk is full; the mark still finds it
@@ -219,11 +227,13 @@ def _command(program: Program) -> tuple[list[str], dict[str, str]]:
     argv = list(program.argv)
     if program.trusted:
         return argv, env
+    if program.tools:
+        env["PATH"] = os.pathsep.join((*program.tools, env.get("PATH", os.defpath)))
     if not find_program(argv[0], env, program.cwd):
         raise CannotStart(argv[0], "it is not an executable file, and none is on PATH")
     if program.policy is None:
         return argv, env
-    bubblewrap = find_program("bwrap", env) or find_program("bwrap", {})
+    bubblewrap = find_program("bwrap", program.env) or find_program("bwrap", {})
     if not bubblewrap:
         raise CannotStart("the sandbox", "bubblewrap (bwrap) is not installed")
     arguments = sandbox.bubblewrap_arguments(program.policy, argv, program.cwd, env)

@@ -17,12 +17,32 @@ _SECRET_STORES = (
 )
 _SOCKETS_THAT_LEAD_OUT = ("/run/user", "/run/docker.sock", "/run/podman", "/run/dbus")
 
+_CACHE = f"{TEMP}/.cache"
 # The usual places are read-only inside.
 CACHE_VARIABLES = {
     "TMPDIR": TEMP,
-    "XDG_CACHE_HOME": f"{TEMP}/cache",
-    "npm_config_cache": f"{TEMP}/cache/npm",
+    "XDG_CACHE_HOME": _CACHE,
+    "PIP_CACHE_DIR": f"{_CACHE}/pip",
+    "UV_CACHE_DIR": f"{_CACHE}/uv",
+    "UV_LINK_MODE": "copy",  # a hard link cannot cross mounts
+    "npm_config_cache": f"{_CACHE}/npm",
+    "PNPM_HOME": f"{_CACHE}/pnpm-home",  # its store is beneath
+    "YARN_CACHE_FOLDER": f"{_CACHE}/yarn",
+    "YARN_GLOBAL_FOLDER": f"{_CACHE}/yarn-global",
+    "GOMODCACHE": f"{_CACHE}/go-modules",
+    "GOCACHE": f"{_CACHE}/go-build",
 }
+# Cargo keeps its downloads beside its programs and settings, and has no variable for them alone.
+_CARGO_CACHES = ("registry", "git")
+
+
+@dataclass(frozen=True)
+class Overlay:
+    """`source` appears at `target`."""
+
+    source: str
+    target: str
+    writable: bool
 
 
 @dataclass(frozen=True)
@@ -30,9 +50,11 @@ class Policy:
     """The rest of the machine is readable. Where paths nest, the deepest one decides."""
 
     temp: str  # the private folder that appears as /tmp
+    cache: str | None = None  # ours, for downloaded packages
     writable: tuple[str, ...] = ()
     read_only: tuple[str, ...] = ()
     hidden: tuple[str, ...] = ()
+    overlays: tuple[Overlay, ...] = ()
 
 
 def make_mountable(folders: Sequence[str], protected: Sequence[str]) -> None:
@@ -69,12 +91,27 @@ def bubblewrap_arguments(
         mounts[path] = ("--bind", path)
     for path in _existing(hidden):
         mounts[path] = ("--tmpfs",) if os.path.isdir(path) else ("--ro-bind", os.devnull)
+    for overlay in (*policy.overlays, *_caches(policy.cache, env)):
+        mounts[overlay.target] = ("--bind" if overlay.writable else "--ro-bind", overlay.source)
     arguments = ["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"]
     for path in sorted(mounts):  # a parent sorts before what it holds
         arguments += [*mounts[path], path]
     # Without dropping capabilities, root could simply undo the mounts.
     arguments += ["--cap-drop", "ALL", "--unshare-pid", "--unshare-ipc", "--die-with-parent"]
     return [*arguments, "--chdir", cwd, "--", *argv]
+
+
+def _caches(cache: str | None, env: Environment) -> Iterator[Overlay]:
+    if cache:
+        yield Overlay(cache, _CACHE, writable=True)
+        cargo = expand_home(env.get("CARGO_HOME", "~/.cargo"), env)
+        for name in _CARGO_CACHES if os.path.isdir(cargo) else ():
+            ours, theirs = os.path.join(cache, f"cargo-{name}"), os.path.join(cargo, name)
+            with suppress(OSError):
+                for folder in (ours, theirs):
+                    if not os.path.isdir(folder):
+                        os.mkdir(folder)
+                yield Overlay(ours, os.path.realpath(theirs), writable=True)
 
 
 def _covered_by_temp(paths: Sequence[str]) -> Iterator[str]:

@@ -11,7 +11,7 @@ import psutil
 MARK_VARIABLE = "QUARTERDECK_CHILD"
 
 
-def marked(prefix: str, sessions: Iterable[int] = ()) -> set[psutil.Process]:
+def marked(prefix: str | tuple[str, ...], sessions: Iterable[int] = ()) -> set[psutil.Process]:
     """Processes whose mark starts with `prefix` or that are in `sessions`, with their offspring."""
     sessions = set(sessions)
     found = set()
@@ -47,6 +47,14 @@ async def end(find: Callable[[], set[psutil.Process]], grace: float) -> list[int
                 stop(process)
         await _until_gone(known, seconds)
     return sorted(process.pid for process in _alive(known))
+
+
+async def until_exited(pids: Iterable[int], seconds: float) -> None:
+    processes = set()
+    for pid in pids:
+        with suppress(psutil.NoSuchProcess):
+            processes.add(psutil.Process(pid))
+    await _until_gone(processes, seconds)
 
 
 async def _until_gone(processes: set[psutil.Process], seconds: float) -> None:

@@ -1,8 +1,10 @@
 """Moving the user's branch forward: the only thing that changes their checkout."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from quarterdeck.model.status import Halt, Reason
+from quarterdeck.system.waiting import uninterrupted
 from quarterdeck.workspace.git import GitError
 from quarterdeck.workspace.repository import Repository
 
@@ -22,6 +24,11 @@ _DETACHED_FROM = {
 
 async def advance(repository: Repository, branch: str, old: str, new: str) -> bool:
     """Fast-forward, with the checkout that has the branch. False if it is no longer at `old`."""
+    # Neither a cancellation nor a new daemon may stop git halfway through the user's files.
+    return await uninterrupted(_advance(repository, branch, old, new))
+
+
+async def _advance(repository: Repository, branch: str, old: str, new: str) -> bool:
     _refuse_while_rewritten(repository, branch)
     folders = await repository.checkouts_of(branch)
     if await repository.tip(branch) != old:
@@ -39,7 +46,7 @@ async def advance(repository: Repository, branch: str, old: str, new: str) -> bo
 
 
 async def _fast_forward(repository: Repository, folder: str, commit: str) -> None:
-    git = repository.outside.at(folder)
+    git = replace(repository.outside.at(folder), must_finish=True)
     admin = Path(await git.text("rev-parse", "--absolute-git-dir"))
     for name, operation in _OPERATIONS.items():
         if (admin / name).exists():
@@ -60,7 +67,7 @@ def _refuse_while_rewritten(repository: Repository, branch: str) -> None:
 
 
 def _busy(operation: str, place: str) -> Halt:
-    message = f"A {operation} is in progress in {place}. Finish or abort it, then land again."
+    message = f"A {operation} is in progress in {place}. Finish or abort it, then try again."
     return Halt(Reason.LANDING_BLOCKED, message)
 
 
@@ -70,5 +77,5 @@ def _explain(error: GitError) -> str:
         return error.message
     return (
         f"Your uncommitted {', '.join(files[:10])} would be overwritten. "
-        "Commit or move that, then land again."
+        "Move that out of the way, then try again."
     )

@@ -1,5 +1,6 @@
 """Running git for ourselves: no hooks, no prompts, and no locks in the user's checkout."""
 
+import os
 from collections.abc import AsyncGenerator, Collection, Mapping
 from dataclasses import dataclass, field, replace
 
@@ -27,6 +28,7 @@ class Git:
     executable: str
     env: Environment
     cwd: str = "/"
+    must_finish: bool = False
     options: tuple[str, ...] = field(default=tuple(w for s in _SETTINGS for w in ("-c", s)))
 
     @classmethod
@@ -54,9 +56,15 @@ class Git:
         done = await self.run(*arguments, stdin=stdin, ok=ok)
         return done.stdout.decode(errors="replace").removesuffix("\n")
 
-    async def fields(self, verb: str, *arguments: str, ok: Collection[int] = (0,)) -> list[str]:
+    async def fields(
+        self, verb: str, *arguments: str, stdin: str = "", ok: Collection[int] = (0,)
+    ) -> list[str]:
         """The output of a command that takes `-z`."""
-        return (await self.text(verb, "-z", *arguments, ok=ok)).split("\0")[:-1]
+        return (await self.text(verb, "-z", *arguments, stdin=stdin, ok=ok)).split("\0")[:-1]
+
+    async def names(self, verb: str, *arguments: str) -> list[str]:
+        """The same, for paths that must stay exact even where they are not UTF-8."""
+        return os.fsdecode((await self.run(verb, "-z", *arguments)).stdout).split("\0")[:-1]
 
     async def stream(self, *arguments: str) -> AsyncGenerator[str, None]:
         """The output in pieces of whole lines, in constant memory."""
@@ -72,4 +80,4 @@ class Git:
 
     def _program(self, arguments: tuple[str, ...]) -> Program:
         argv = [self.executable, *self.options, *arguments]
-        return Program(argv, self.cwd, self.env, trusted=True)
+        return Program(argv, self.cwd, self.env, must_finish=self.must_finish, trusted=True)

@@ -20,7 +20,6 @@ _DRIVE_PARENTS = ("/Volumes", "/mnt", "/media")
 class Checkout:
     root: str
     git_dir: str
-    subfolder: str
     head: str
     branch: str | None
 
@@ -43,20 +42,28 @@ async def read_checkout(git: Git, project: str) -> Checkout:
     try:
         answer = await git.at(project).text("rev-parse", "--path-format=absolute", *questions, "--")
     except GitError as error:
+        code, otherwise = "no_repository", "or work in the folder itself with --in-place."
+        first_commit = "`git add -A && git commit -m Start`"
         if "not a git repository" in error.said:
-            problem = "is not in a git repository. Run `git init` there and make a first commit."
+            problem = f"is not in a git repository. Run `git init` and {first_commit}, {otherwise}"
         elif "bad revision 'HEAD'" in error.said:
-            problem = "has no commit to start from. Make a first commit."
+            problem = f"has no commit to start from. Make one with {first_commit}, {otherwise}"
         else:
-            problem = f"cannot be used: {error.said}"
-        raise Refused("bad_project", f"{project} {problem}") from None
+            code, problem = "bad_project", f"cannot be used: {error.said}"
+        raise Refused(code, f"{project} {problem}") from None
     root, git_dir, head, name = answer.split("\n")[:4]
     branch = name.removeprefix("refs/heads/") if name.startswith("refs/heads/") else None
-    return Checkout(root, git_dir, os.path.relpath(project, root).removesuffix("."), head, branch)
+    return Checkout(root, git_dir, head, branch)
 
 
-async def has_uncommitted_changes(git: Git, checkout: Checkout) -> bool:
-    return bool(await git.at(checkout.root).fields("status", "--ignore-submodules=dirty"))
+async def folder_in_place(git: Git, project: str, env: Environment) -> str:
+    """The top of the project's checkout, unless it has none or that is the whole home folder."""
+    root = await git.at(project).text("rev-parse", "--show-toplevel", ok=(0, 128))
+    return root if root and not _too_broad(root, env) else project
+
+
+async def has_uncommitted_changes(git: Git, root: str) -> bool:
+    return bool(await git.at(root).fields("status", "--ignore-submodules=dirty"))
 
 
 def _too_broad(path: str, env: Environment) -> str | None:

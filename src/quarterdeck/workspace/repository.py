@@ -3,6 +3,7 @@
 import asyncio
 from collections import defaultdict, deque
 from collections.abc import AsyncGenerator, Sequence
+from contextlib import aclosing
 from dataclasses import dataclass
 from typing import Literal
 
@@ -14,7 +15,9 @@ from quarterdeck.workspace.git import Git, GitError
 _FALLBACK_IDENTITY = {"name": "Quarterdeck", "email": "quarterdeck@localhost"}
 DIFF = ("diff-tree", "-r", "--find-renames", "--no-ext-diff", "--no-textconv", "--no-color")
 _STATUSES: dict[str, Literal["added", "deleted"]] = {"A": "added", "D": "deleted"}
+MAX_TEXT_BYTES = 2_000_000
 
+_trees: dict[str, str] = {}
 _worktree_locks: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
 
@@ -47,7 +50,10 @@ class Repository:
         return await self.git.text("show-ref", *arguments, ok=(0, 1, 128)) or None
 
     async def tree_of(self, commit: str) -> str:
-        return await self.git.text("rev-parse", f"{commit}^{{tree}}")
+        """`commit` is a full id, so the answer never changes."""
+        return _trees.get(commit) or _remember(
+            commit, await self.git.text("rev-parse", f"{commit}^{{tree}}")
+        )
 
     async def contains(self, commit: str, ancestor: str) -> bool:
         done = await self.git.run("merge-base", "--is-ancestor", ancestor, commit, ok=(0, 1, 128))
@@ -59,7 +65,27 @@ class Repository:
         options = [word for parent in dict.fromkeys(parents) for word in ("-p", parent)]
         if sign and self.config.get("commit.gpgsign", "").lower() in ("true", "yes", "on", "1"):
             options.append("--gpg-sign")
-        return await self.git.text("commit-tree", *options, tree, stdin=message.strip() + "\n")
+        commit = await self.git.text("commit-tree", *options, tree, stdin=message.strip() + "\n")
+        _remember(commit, tree)
+        return commit
+
+    async def commit_if_changed(self, tree: str, parent: str, message: str) -> str:
+        """A commit for the user's branch, signed if they sign theirs; or `parent` itself."""
+        if tree == await self.tree_of(parent):
+            return parent
+        return await self.commit(tree, [parent], message, sign=True)
+
+    async def replay(self, base: str, result: str, onto: str) -> str:
+        """The commits up to `result`, made again on `onto`. Any that conflict are left out."""
+        options = ("--reverse", "--topo-order", "--no-merges", "--no-commit-header")
+        listing = await self.git.text(
+            "rev-list", *options, "--format=%H %P %B%x00", result, f"^{base}"
+        )
+        for entry in listing.split("\0")[:-1]:
+            commit, parent, message = entry.lstrip().split(" ", 2)
+            if parent and not (merge := await self.apply(parent, commit, onto)).conflicts:
+                onto = await self.commit_if_changed(merge.tree, onto, message)
+        return onto
 
     async def merge(self, ours: str, theirs: str) -> Merge:
         options = ("--write-tree", "--name-only", "--no-messages")
@@ -76,7 +102,8 @@ class Repository:
         if onto == base:
             return Merge(await self.tree_of(result), ())
         # merge-tree cannot be told its base before git 2.40, so give both sides that one parent.
-        sides = [self.commit(f"{side}^{{tree}}", [base], "Side") for side in (onto, result)]
+        trees = [await self.tree_of(side) for side in (onto, result)]
+        sides = [self.commit(tree, [base], "Side") for tree in trees]
         return await self.merge(*await asyncio.gather(*sides))
 
     async def changed_files(self, old: str, new: str) -> tuple[str, ...]:
@@ -101,6 +128,37 @@ class Repository:
 
     def diff(self, old: str, new: str) -> AsyncGenerator[str, None]:
         return self.git.stream(*DIFF, "--patch", old, new)
+
+    async def added_lines(self, old: str, new: str, most: int) -> str:
+        """The start of the diff with no context."""
+        patch = ""
+        async with aclosing(self.git.stream(*DIFF, "--patch", "--unified=0", old, new)) as pieces:
+            async for piece in pieces:
+                if len(patch := patch + piece) >= most:
+                    break
+        return patch[:most]
+
+    async def texts(self, commit: str, paths: Sequence[str]) -> dict[str, str]:
+        """Those of the files that the commit has. One that is too large to read is empty."""
+        if not paths:
+            return {}
+        wanted, texts, blobs = set(paths), {}, {}
+        # Asking for a few by name is quicker, but a command line holds only so many.
+        named = [f":(top,literal){path}" for path in paths] if len(paths) < 500 else []
+        for entry in await self.git.fields("ls-tree", "-r", "--long", commit, "--", *named):
+            facts, _, path = entry.partition("\t")
+            _, kind, blob, size = facts.split()
+            if kind == "blob" and path in wanted:
+                texts[path] = ""
+                if int(size) <= MAX_TEXT_BYTES:
+                    blobs[path] = blob, int(size)
+        asked = "".join(f"{blob}\n" for blob, _ in blobs.values())
+        data, position = (await self.git.run("cat-file", "--batch", stdin=asked)).stdout, 0
+        for path, (_, length) in blobs.items():
+            start = data.index(b"\n", position) + 1
+            texts[path] = data[start : start + length].decode(errors="replace")
+            position = start + length + 1
+        return texts
 
     async def set_ref(self, name: str, commit: str) -> None:
         await self.git.run("update-ref", name, commit)
@@ -147,6 +205,13 @@ class Repository:
             return False
         await self.git.run("update-ref", f"refs/heads/{branch}", commit, tip)
         return True
+
+
+def _remember(commit: str, tree: str) -> str:
+    if len(_trees) > 4096:
+        _trees.clear()
+    _trees[commit] = tree
+    return tree
 
 
 def _missing_identity(git: Git, config: dict[str, str]) -> dict[str, str]:

@@ -1,36 +1,36 @@
 """A detached worktree of our own, in which an agent or the checks work."""
 
-import asyncio
 import os
 import re
-import shutil
-import tempfile
-from contextlib import suppress
+from collections import defaultdict
+from collections.abc import AsyncIterator, Iterable
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
 from quarterdeck.model.errors import QuarterdeckError
-from quarterdeck.system.environment import expand_home
 from quarterdeck.system.files import remove_folder
+from quarterdeck.system.waiting import uninterrupted
+from quarterdeck.workspace.base import TOOL_CACHES, Workspace, stage, survey
+from quarterdeck.workspace.git import GitError
 from quarterdeck.workspace.repository import Repository
+from quarterdeck.workspace.spares import Spares
+from quarterdeck.workspace.submodules import Submodules
 
-# What running the tests leaves behind, also in a repository that does not ignore it.
-_NEVER_COMMITTED = ("__pycache__/", ".pytest_cache/", ".mypy_cache/", ".ruff_cache/")
+# A folder that set-up filled with more files than this is disowned whole, as a virtualenv is.
+_FEW_FILES = 200
 
 
-class Worktree:
+class Worktree(Workspace):
     def __init__(self, repository: Repository, path: str, ref: str) -> None:
-        """Open one that exists. `ref` keeps its commits alive, also after it is removed."""
-        self.repository, self.path, self._ref = repository, path, ref
-        self._admin = _admin_folder(repository, path)
-        self._excludes = self._admin / "quarterdeck-exclude"
-        self.git = repository.outside.at(
-            path,
-            *(f"--git-dir={self._admin}", f"--work-tree={path}"),
-            *("-c", f"core.excludesFile={self._excludes}"),
-        )
+        """Open one that exists."""
+        super().__init__(repository, path, ref, _admin_folder(repository, path))
+        self.submodules = Submodules(repository, self.git, path, self.admin)
+        self._aside = f"{path}.aside"
 
     @classmethod
-    async def create(cls, repository: Repository, path: str, ref: str, commit: str) -> "Worktree":
+    async def create(
+        cls, repository: Repository, path: str, ref: str, commit: str, spares: Spares
+    ) -> "Worktree":
         """Anything at `path` is replaced, so it must hold nobody's work."""
         await remove_folder(path)
         async with repository.worktrees_lock:
@@ -38,82 +38,178 @@ class Worktree:
             options = ("--quiet", "--force", "--force", "--detach", "--no-checkout")
             await repository.git.run("worktree", "add", *options, path, commit)
         worktree = cls(repository, path, ref)
-        worktree._excludes.write_bytes(
-            b"\n".join([*map(str.encode, _NEVER_COMMITTED), _users_excludes(repository), b""])
-        )
-        await worktree.git.run("reset", "--quiet", "--hard")
+        worktree._write_excludes(TOOL_CACHES)
+        try:
+            spares.take(repository.git_dir, path, worktree.admin / "index")
+            await worktree.restore_tracked(commit)
+        except BaseException:
+            await worktree.remove()
+            raise
         return worktree
 
     async def commit(self, parent: str, message: str) -> tuple[str, str]:
-        """Commit all that is in the folder. Returns the commit and its tree."""
-        await self._flatten_nested_repositories()
-        await self.git.run("add", "--all")
-        tree = await self.git.text("write-tree")
+        await self.submodules.require_unchanged()
+        found = await survey(self.git)
+        known = set(self._read("known"))
+        left = [name for name in found.ignored if not (name in known or name.endswith(TOOL_CACHES))]
+        self._write("left", left)
+        self.left_behind = tuple(name.encode(errors="replace").decode() for name in left)
+        tree = await stage(self.git, found, self._withheld())
         commit = await self.repository.commit(tree, [parent], message)
         updates = f"option no-deref\nupdate HEAD {commit}\nupdate {self._ref} {commit}\n"
         await self.git.run("update-ref", "--stdin", stdin=updates)
         return commit, tree
 
-    async def current_tree(self) -> str:
-        """What a commit would hold now, found without disturbing whoever works here."""
-        with tempfile.TemporaryDirectory(dir=self._admin) as scratch:
-            index = shutil.copy2(self._admin / "index", scratch)
-            git = self.git.with_variables({"GIT_INDEX_FILE": str(index)})
-            await git.run("add", "--all", "--ignore-errors", ok=(0, 1))
-            return await git.text("write-tree")
-
-    async def dirty(self) -> bool:
-        options = ("--untracked-files=normal", "--ignore-submodules=dirty")
-        return bool(await self.git.fields("status", *options))
+    @asynccontextmanager
+    async def under_test(self, commit: str) -> AsyncIterator[None]:
+        """The agent's ignored files will not land, so the checks do not get to see them."""
+        self._move(self._read("left"), self.path, self._aside)
+        try:
+            yield
+        finally:
+            await uninterrupted(self._after_test(commit))
 
     async def reset(self, commit: str) -> None:
         """Make the folder match the commit. Ignored files stay; all else is thrown away."""
         await self.restore_tracked(commit)
-        await self.git.run("clean", "--quiet", "-ffd")
+        kept = [f"--exclude={_pattern(name)}" for name in self._withheld()]
+        await self.git.run("clean", "--quiet", "-ffd", *kept)
 
     async def restore_tracked(self, commit: str) -> None:
         await self.git.run("reset", "--quiet", "--hard", commit)
 
-    async def preserve(self) -> None:
-        """Keep uncommitted work, and commits that somebody made here, under a recovery ref."""
+    async def edits_since(self, commit: str) -> str | None:
+        """A commit of whatever is here that `commit` lacks, if anything."""
         head = await self.git.text("rev-parse", "HEAD")
-        if await self.dirty():
-            await self._flatten_nested_repositories()
-            head = await self.repository.commit(await self.current_tree(), [head], "Recovery")
-        await self.repository.set_ref(f"{self._ref}.recovery/{head[:12]}", head)
+        if head == commit and not (await survey(self.git)).dirty:
+            return None
+        tree = await self.current_tree()
+        if tree == await self.repository.tree_of(commit):
+            return None
+        return await self.repository.commit(tree, [commit, head], "Uncommitted work")
 
-    async def disown_new_files(self) -> None:
+    async def preserve(self, commit: str) -> tuple[str, str] | None:
+        """Keep the commit alive, and anything beyond it under a recovery ref: its name and tip."""
+        await self.repository.set_ref(self._ref, commit)
+        if not (edits := await self.edits_since(commit)):
+            return None
+        name = f"{self._ref}.recovery/{edits[:12]}"
+        await self.repository.set_ref(name, edits)
+        return name, edits
+
+    def withhold(self, names: Iterable[str]) -> None:
+        """These were copied in, and are never committed whatever `.gitignore` comes to say."""
+        self._write("copied", {*self._withheld(), *names})
+        self._exclude(names)
+
+    async def adopt_set_up(self, commit: str) -> None:
         """From now on, ignore the untracked files that are here: set-up made them."""
-        done = await self.git.run("ls-files", "-z", "--others", "--exclude-standard", "--directory")
-        with self._excludes.open("ab") as excludes:
-            for name in done.stdout.split(b"\0")[:-1]:
-                literal = re.sub(rb"[\\*?\[ ]", rb"\\\g<0>", name).replace(b"\n", b"?")
-                excludes.write(b"/" + literal + b"\n")
+        if (found := await survey(self.git)).changed:
+            await self.restore_tracked(commit)
+        if found.untracked:
+            options = ("--others", "--exclude-standard", "--directory", "--no-empty-directory")
+            tops = set(await self.git.names("ls-files", *options))
+            by_top = defaultdict(list)
+            for name in found.untracked:
+                folders = (name[: slash.end()] for slash in re.finditer("/", name))
+                by_top[next((folder for folder in folders if folder in tops), name)].append(name)
+            for top, names in by_top.items():
+                self._exclude(names if len(names) <= _FEW_FILES else [top])
+            found = await survey(self.git)
+        self._note_ignored(found.ignored)
 
-    def release_lock(self) -> None:
-        """For use when nothing runs here: a killed git leaves its lock behind."""
-        (self._admin / "index.lock").unlink(missing_ok=True)
+    def recover(self) -> None:
+        """For use when nothing runs here, after something may have been killed."""
+        (self.admin / "index.lock").unlink(missing_ok=True)
+        self._move(self._read("left"), self._aside, self.path)
+
+    async def retire(self, commit: str, spares: Spares) -> None:
+        """Remove it, handing its tracked files on to a later worktree."""
+        with suppress(GitError, OSError):
+            if spares.has_room(self.repository.git_dir) and not self.submodules.paths:
+                await self.restore_tracked(commit)
+                await self.git.run("clean", "--quiet", "-ffdx")
+                await spares.keep(self.repository.git_dir, self.path, self.admin / "index")
+        await self.remove()
 
     async def remove(self) -> None:
         await remove_folder(self.path)
+        await remove_folder(self._aside)
         async with self.repository.worktrees_lock:
-            await remove_folder(str(self._admin))
+            await remove_folder(str(self.admin))
 
-    async def _flatten_nested_repositories(self) -> None:
-        """git would record a new nested repository as a bare link, and lose the files in it."""
-        others = await self.git.fields("ls-files", "--others", "--exclude-standard")
-        nested = [name for name in others if name.endswith("/")]
-        for name in nested:
-            aside = tempfile.mkdtemp(prefix="nested-", dir=self._admin)
-            await asyncio.to_thread(shutil.move, os.path.join(self.path, name, ".git"), aside)
-        if nested:
-            await self._flatten_nested_repositories()
+    async def _after_test(self, commit: str) -> None:
+        if (found := await survey(self.git)).dirty:
+            await self.reset(commit)
+        self._note_ignored(found.ignored)
+        self._move(self._read("left"), self._aside, self.path)
+
+    def _note_ignored(self, names: list[str]) -> None:
+        """Remember them as not the agent's. One that a check made too stays the agent's."""
+        self._write("known", set(names) - set(self._read("left")))
+
+    def _move(self, names: Iterable[str], source: str, destination: str) -> None:
+        for name in (name.rstrip("/") for name in names):
+            old, new = Path(source, name), Path(destination, name)
+            # A check may have put a link in the way, and we are not in the sandbox.
+            inside = _is_within(old.parent, source) and _is_within(new.parent, destination)
+            if inside and os.path.lexists(old):
+                if os.path.lexists(new):
+                    os.makedirs(self._aside, exist_ok=True)
+                    new.rename(Path(self._aside, f".displaced-{os.urandom(6).hex()}"))
+                new.parent.mkdir(parents=True, exist_ok=True)
+                old.rename(new)
+
+    def _withheld(self) -> list[str]:
+        return self._read("copied")
+
+    def _exclude(self, names: Iterable[str]) -> None:
+        with self._excludes.open("ab") as excludes:
+            excludes.writelines(os.fsencode(_pattern(name)) + b"\n" for name in names)
+
+    def _read(self, kind: str) -> list[str]:
+        try:
+            return os.fsdecode((self.admin / f"quarterdeck-{kind}").read_bytes()).split("\0")[:-1]
+        except FileNotFoundError:
+            return []
+
+    def _write(self, kind: str, names: Iterable[str]) -> None:
+        file = self.admin / f"quarterdeck-{kind}"
+        if listed := "".join(f"{name}\0" for name in names):
+            file.write_bytes(os.fsencode(listed))
+        else:
+            file.unlink(missing_ok=True)
+
+
+async def remove_abandoned(path: Path) -> None:
+    """A worktree that held only checks when the daemon died."""
+    with suppress(OSError, UnicodeDecodeError):
+        admin = _named_admin_folder(str(path))
+        if (
+            Path(admin, (admin / "gitdir").read_text().strip()).resolve()
+            == (path / ".git").resolve()
+        ):
+            await remove_folder(str(admin))
+    await remove_folder(str(path))
+
+
+def _named_admin_folder(path: str) -> Path:
+    named = Path(path, ".git").read_text().removeprefix("gitdir: ").removesuffix("\n")
+    return Path(path, named).resolve()
+
+
+def _pattern(name: str) -> str:
+    """The ignore pattern that matches this path alone."""
+    return "/" + re.sub(r"[\\*?\[ ]", r"\\\g<0>", name).replace("\n", "?")
+
+
+def _is_within(path: Path, folder: str) -> bool:
+    return path.resolve().is_relative_to(Path(folder).resolve())
 
 
 def _admin_folder(repository: Repository, path: str) -> Path:
     with suppress(OSError, UnicodeDecodeError):
-        named = Path(path, ".git").read_text().removeprefix("gitdir: ").removesuffix("\n")
-        folder = Path(path, named).resolve()
+        folder = _named_admin_folder(path)
         if folder.parent == Path(repository.git_dir, "worktrees").resolve() and folder.is_dir():
             return folder
     raise QuarterdeckError(
@@ -121,13 +217,3 @@ def _admin_folder(repository: Repository, path: str) -> Path:
         f"{path} is no longer a worktree of {repository.git_dir}. Its files are untouched: "
         "move the folder away, and a retry starts again from the last commit.",
     )
-
-
-def _users_excludes(repository: Repository) -> bytes:
-    env = repository.git.env
-    default = os.path.join(env.get("XDG_CONFIG_HOME") or "~/.config", "git", "ignore")
-    with suppress(OSError):
-        return Path(
-            expand_home(repository.config.get("core.excludesfile", default), env)
-        ).read_bytes()
-    return b""

@@ -51,11 +51,6 @@ async def recheck(services: Services, caller: Caller, command: commands.Recheck)
 
 
 @handles
-async def land(services: Services, caller: Caller, command: commands.Land) -> Task:
-    return await services.engine.land(command.task, command.into, caller.env, caller.command_id)
-
-
-@handles
 async def prioritise(services: Services, caller: Caller, command: commands.Prioritise) -> Task:
     return await services.engine.prioritise(command.task, command.priority, caller.command_id)
 

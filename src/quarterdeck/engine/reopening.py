@@ -1,0 +1,71 @@
+"""The ways in which an ended task goes back into the queue. Each returns the task to be saved."""
+
+from msgspec.structs import replace
+
+from quarterdeck.engine import progress
+from quarterdeck.engine.merging import merge_packages
+from quarterdeck.engine.run import TaskRun
+from quarterdeck.model import abilities
+from quarterdeck.model.errors import Refused
+from quarterdeck.model.status import Status
+from quarterdeck.model.task import Task
+
+
+def retried(run: TaskRun) -> Task:
+    abilities.require(abilities.why_not_retry, run.task)
+    return replace(progress.requeued(run.task, run.plan.rounds), catch_ups_left=run.plan.rounds)
+
+
+async def reworked(run: TaskRun, text: str) -> Task:
+    """Feedback goes to the first package that failed, else to the last with all the work."""
+    abilities.require(abilities.why_not_rework, task := run.task)
+    failed = [package for package in task.packages if package.status is not Status.SUCCEEDED]
+    package = failed[0] if failed else task.packages[-1]
+    if not failed and len(task.packages) > 1 and not package.holds_all:
+        assert task.base
+        merged = task.result or (await merge_packages(run, task.base, task.packages))[0]
+        package = replace(package, holds_all=True, merge_in=merged)
+    elif package.awaits_checks and not task.in_place:  # drop what the interrupted checks wrote
+        package = replace(package, merge_in=package.commit)
+    package = replace(
+        package,
+        status=Status.QUEUED,
+        awaits_checks=False,
+        by_hand=False,
+        feedback=f"{package.feedback}\n\n{text}".strip(),
+        remarks=(*package.remarks, text),
+    )
+    changed = progress.requeued(task.with_package(package), run.plan.rounds)
+    return _unless_changed(run, task, changed, land=run.plan.request.land)
+
+
+async def rechecked(run: TaskRun) -> Task:
+    """The operator's edits, in a worktree or on the branch, are judged and never sent back."""
+    abilities.require(abilities.why_not_recheck, task := run.task)
+    tip = await (await run.repository()).tip(task.branch) if task.branch and task.result else None
+    packages = [
+        replace(
+            package,
+            status=Status.QUEUED,
+            reason=None,
+            message="",
+            by_hand=True,
+            awaits_checks=False,
+            rounds_left=0,
+        )
+        if package.commit
+        else package  # it never started, and only a retry starts agents
+        for package in task.packages
+    ]
+    if tip and tip != task.result:
+        packages[-1] = replace(packages[-1], holds_all=True, merge_in=tip)
+    else:
+        packages[-1] = replace(packages[-1], holds_all=False, merge_in=None)
+    changed = replace(progress.requeued(task, 0), packages=tuple(packages))
+    return _unless_changed(run, task, changed, land=False)
+
+
+def _unless_changed(run: TaskRun, before: Task, after: Task, land: bool) -> Task:
+    if run.task is not before:
+        raise Refused("task_changed", f"Task {run.id} changed meanwhile. Look at it again.")
+    return after if land else replace(after, land_into=None)
