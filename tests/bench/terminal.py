@@ -3,7 +3,6 @@
 Run by itself with `python -m tests.bench.terminal`.
 """
 
-import os
 import random
 import shutil
 import statistics
@@ -12,16 +11,21 @@ import sys
 import tempfile
 import time
 from contextlib import contextmanager
+from functools import partial
+from operator import le
 from pathlib import Path
 
 from quarterdeck.protocol import terminal_commands as commands
 from quarterdeck.protocol.commands import Ping
+from tests.bench import terminal_load
 from tests.bench.seed import seed_tasks
+from tests.bench.terminal_load import NOT_INSTALLED, in_tmux, met
 from tests.support.world import QD, World
+from tests.terminals import corpus
 from tests.terminals.outer import Outer
 
 STORED_TASKS, STARTS, KEYS = 10_000, 7, 300
-NOT_INSTALLED = "not installed"
+SLOW_BYTES_PER_SECOND = 125_000
 EMPTY_APP = """
 from textual.app import App
 from textual.widgets import Label
@@ -40,7 +44,7 @@ def rows():
         try:
             seed_tasks(world.home, STORED_TASKS)
             world.call(Ping())
-            return [_start_up(world), *_echoes(world)]
+            return [_start_up(world), *_echoes(world), *terminal_load.rows(world)]
         finally:
             world.close()
 
@@ -70,7 +74,7 @@ def _start_up(world):
     ms = {name: statistics.median(each[1:]) for name, each in times.items()}
     peer = f"Toad {ms['toad']:.0f} ms" if toad else f"Toad {NOT_INSTALLED}"
     ratio = ms["ours"] / ms["toad"] if toad else None
-    verdict = f"{_met(ratio <= 0.5)} ({ratio:.2f})" if ratio else "not compared"
+    verdict = f"{met(ratio <= 0.5)} ({ratio:.2f})" if ratio else "not compared"
     return (
         f"Start to a usable screen, {STORED_TASKS:,} tasks stored",
         f"{ms['ours']:.0f} ms",
@@ -80,50 +84,67 @@ def _start_up(world):
 
 
 def _echoes(world):
-    _write_flood(world.project / "flood")
-    for what, flooding, target in [
-        ("Key to echo, p50 / p99", False, (2, 5)),
-        ("The same beside a flooding terminal", True, (4, 16)),
+    (world.project / "flood").write_bytes(corpus.synthesize("coloured", 2_000_000))
+    for what, flooding, rate, target in [
+        ("Key to echo, p50 / p99", False, None, (2, 5)),
+        ("The same beside a flood, side by side", True, None, (4, 16)),
+        ("The same over a 1 Mbit/s link", True, SLOW_BYTES_PER_SECOND, None),
     ]:
-        ours, tmux = _echo(_in_quarterdeck(world, flooding)), None
+        ours, tmux = _echo(_in_quarterdeck(world, flooding), rate), None
         if shutil.which("tmux"):
-            tmux = _echo(_in_tmux(world, flooding))
+            tmux = _echo(_in_tmux(world, flooding), rate)
         peers = f"tmux {_pair(tmux)}"
         if not flooding:  # Toad's shell runs one program at a time
             peers += f"; Toad {_pair(_echo(_in_toad(world)) if _toad() else None)}"
-        verdict = _met(ours[0] <= target[0] and ours[1] <= target[1])
-        ratio = f" ({ours[0] / tmux[0]:.1f}x tmux's p50)" if tmux else ""
-        yield what, _pair(ours), peers, f"{target[0]} / {target[1]} ms: {verdict}{ratio}"
+        if target:
+            verdict = f"{target[0]} / {target[1]} ms: {met(all(map(le, ours, target)))}"
+            if tmux and not flooding:
+                verdict += (
+                    f"; 5x tmux's p50: {met(ours[0] <= 5 * tmux[0])} ({ours[0] / tmux[0]:.1f})"
+                )
+        elif tmux:
+            verdict = f"half of tmux's p99: {met(ours[1] <= tmux[1] / 2)} ({ours[1] / tmux[1]:.2f})"
+        else:
+            verdict = "not compared"
+        yield what, _pair(ours), peers, verdict
 
 
-def _echo(session):
+def _echo(session, rate=None):
     """The median and 99th percentile, in ms, from writing a key to reading its glyph."""
     pause, times = random.Random(1), []
     with session as outer:
-        _idle(outer, 1)
-        for n in range(KEYS):
+        read = partial(_read_slowly, outer, rate) if rate else outer.read
+        _idle(read, 1)
+        for n in range(KEYS // 3 if rate else KEYS):
             glyph = chr(0x100 + n).encode()  # each differs, so a repaint is never taken for one
-            read, began = b"", time.perf_counter()
+            outer.written.clear()
+            began = time.perf_counter()
             outer.send(glyph)
-            while glyph not in read:
-                more = outer.read(10)
-                assert more, f"no echo at:\n{outer.text}"
-                read += more
+            while glyph not in outer.written:
+                assert read(10), f"no echo at:\n{outer.text}"
             times.append((time.perf_counter() - began) * 1000)
-            _idle(outer, pause.uniform(0.02, 0.04))
-    return statistics.median(times), statistics.quantiles(times, n=100)[98]
+            _idle(read, pause.uniform(0.02, 0.04))
+    return statistics.median(times), statistics.quantiles(times, n=100, method="inclusive")[98]
+
+
+def _read_slowly(outer, rate, seconds):
+    data = outer.read(seconds, 512)
+    time.sleep(len(data) / rate)
+    return data
 
 
 @contextmanager
 def _in_quarterdeck(world, flooding):
+    """Zoomed, so that as much is on show as in tmux."""
     opened = [
         world.call(commands.OpenTerminal(str(world.project), ("sh", "-c", script)))
-        for script in [FLOOD] * flooding + [ECHO]
+        for script in [ECHO] + [FLOOD] * flooding
     ]
     with Outer([QD], world.env, world.project) as outer:
-        outer.shows("listening")
-        outer.send("3\r")
+        outer.shows("1:sh")
+        outer.send("3+|\r" if flooding else "3+\r")
         outer.shows("ctrl+] leaves")
+        outer.until(lambda: "listening" in outer.text and ("Compiling" in outer.text) == flooding)
         yield outer
     for terminal in opened:
         world.call(commands.CloseTerminal(terminal.id))
@@ -131,14 +152,13 @@ def _in_quarterdeck(world, flooding):
 
 @contextmanager
 def _in_tmux(world, flooding):
-    server = ["tmux", "-u", "-f", "/dev/null", "-L", f"quarterdeck-bench-{os.getpid()}-{flooding}"]
-    beside = [";", "new-window", "-d", FLOOD] if flooding else []
-    try:
-        with Outer([*server, "new-session", ECHO, *beside], world.env, world.project) as outer:
-            outer.shows("listening")
-            yield outer
-    finally:
-        subprocess.run([*server, "kill-server"], env=world.env, capture_output=True)
+    beside = [";", "split-window", "-h", "-d", FLOOD] if flooding else []
+    with (
+        in_tmux(world) as tmux,
+        Outer([*tmux, "new-session", ECHO, *beside], world.env, world.project) as outer,
+    ):
+        outer.shows("listening")
+        yield outer
 
 
 @contextmanager
@@ -153,34 +173,20 @@ def _in_toad(world):
             ("sh echo", "sh echo"),
             ("\r", "listening"),
         ]:
-            _idle(outer, 0.5)
+            _idle(outer.read, 0.5)
             outer.send(keys)
             outer.shows(sign)
         yield outer
 
 
-def _write_flood(path):
-    """Coloured build output."""
-    pick = random.Random(1)
-    words = ["request", "worker", "cache", "parser", "finished", "retry", "failed", "commit"]
-    with path.open("w") as flood:
-        for _ in range(20_000):
-            line = (f"\x1b[38;5;{pick.randrange(256)}m{w}\x1b[0m" for w in pick.sample(words, 6))
-            print(*line, file=flood)
-
-
-def _idle(outer, seconds):
+def _idle(read, seconds):
     end = time.perf_counter() + seconds
     while (left := end - time.perf_counter()) > 0:
-        outer.read(left)
+        read(left)
 
 
 def _pair(times):
     return "{:.1f} / {:.1f} ms".format(*times) if times else NOT_INSTALLED
-
-
-def _met(met):
-    return "met" if met else "missed"
 
 
 if __name__ == "__main__":

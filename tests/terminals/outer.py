@@ -16,6 +16,7 @@ PATIENCE_SECONDS = 30
 class Outer:
     def __init__(self, argv, env, cwd, columns=120, rows=40):
         self.core = core_class()(columns, rows, self.send)
+        self.written = bytearray()
         env = {**env, "TERM": "xterm-256color", "COLORTERM": "truecolor"}
         self._process = PtyProcess.spawn(argv, str(cwd), env, dimensions=(rows, columns))
 
@@ -25,6 +26,14 @@ class Outer:
     def __exit__(self, *exception):
         with suppress(OSError):
             self._process.close(force=True)
+
+    @property
+    def pid(self):
+        return self._process.pid
+
+    def resize(self, columns, rows):
+        self.core.resize(columns, rows)
+        self._process.setwinsize(rows, columns)
 
     @property
     def text(self):
@@ -42,12 +51,13 @@ class Outer:
         while data:
             data = data[os.write(self._process.fd, data) :]
 
-    def read(self, seconds):
+    def read(self, seconds, most=1 << 16):
         """What arrives within that time, or nothing."""
         if not select.select([self._process.fd], [], [], max(seconds, 0))[0]:
             return b""
-        data = os.read(self._process.fd, 1 << 16)
+        data = os.read(self._process.fd, most)
         self.core.feed(data)
+        self.written += data
         return data
 
     def until(self, condition):

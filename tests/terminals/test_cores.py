@@ -142,3 +142,16 @@ def test_any_stream_leaves_a_screen_of_the_right_shape(core_name, pieces):
         assert len(screen) == len(core.page(0)) == rows
         assert all(sum(cells for _, cells, _ in row) <= columns for row in screen)
         assert 0 <= cursor.x < columns and 0 <= cursor.y < rows
+
+
+# What the manual lists as pyte's gaps.
+GAPS = {
+    "reflow": lambda core: core.resize(5, 4) or "56789" in everything(core),
+    "dim": lambda core: core.feed(b"\x1b[H\x1b[2mx") or core.screen()[0][0][2] != PLAIN,
+    "emoji sequences": lambda core: core.feed("\r⚠️".encode()) or core.cursor().x == 2,
+}
+
+
+@pytest.mark.parametrize("works", GAPS.values(), ids=GAPS)
+def test_only_pyte_has_the_known_gaps(core_name, works):
+    assert works(fed(core_name, "0123456789")) == (core_name != "pyte")

@@ -1,6 +1,8 @@
 """Terminals through the real daemon and the command line."""
 
 import hashlib
+import json
+import random
 from contextlib import closing
 from pathlib import Path
 
@@ -12,6 +14,7 @@ from quarterdeck.model.terminal import MAX_INPUT_BYTES, MAX_TERMINALS, text_of
 from quarterdeck.protocol import terminal_commands as commands
 from quarterdeck.protocol.blocking import BlockingClient
 from quarterdeck.protocol.commands import GetStatus, Role
+from tests.support.world import QD
 from tests.terminals.screens import open_script, until_ended, until_shown
 
 
@@ -46,6 +49,10 @@ def test_a_shell_from_the_command_line(world):
         (["open", "--size", "wide"], "120x40"),
         (["open", "--size", "0x0"], "0x0"),
         (["read", "9"], "no terminal 9"),
+        (["open", "--login"], "--agent"),
+        (["open", "--agent", "sh"], "not an installed agent with an interface"),
+        (["open", "--task", "9"], "9"),
+        (["attach", "9"], "no terminal 9"),
     ],
 )
 def test_bad_input_is_refused_by_name(world, arguments, cause):
@@ -163,3 +170,74 @@ def test_stopping_the_daemon_ends_its_terminals_and_leaves_nothing_on_disk(world
     assert gone(terminal.pid)
     files = [path for path in Path(world.home.root).rglob("*") if path.is_file()]
     assert files and not any(b"hunter2" in path.read_bytes() for path in files)
+    [history] = [path for path in files if path.name == "history.jsonl"]
+    last = json.loads(history.read_text().splitlines()[-1])
+    assert last.keys() == {"argv", "cwd", "opened_at", "ended_at", "exit_code"} and last["ended_at"]
+
+
+def test_the_next_daemon_ends_what_ignored_the_hang_up_of_a_killed_one(world):
+    terminal = open_script(world, "trap '' HUP; sleep 600 & echo $! ready; wait")
+    child = int(until_shown(world, terminal.id, "ready").split()[0])
+    world.kill_daemon()
+    assert not gone(child)
+    world.call(GetStatus())
+    world.client.shut_down()
+    assert gone(child) and gone(terminal.pid)
+
+
+def test_qd_in_a_terminal_is_an_operator_while_an_agent_runs(world):
+    world.until_logged(world.submit("$ echo started; sleep 600"), "started")
+    terminal = open_script(world, f"{QD} term list; echo status $?")
+    assert "\nstatus 0" in until_shown(world, terminal.id, "\nstatus ")
+
+
+def test_a_terminal_in_a_worktree_keeps_agents_out_of_it(world):
+    task = world.run("$ echo draft > note.txt", checks=("false",), rounds=0)
+    assert "no conversation" in world.qd("term", "open", "--task", task.id, "--take-over").stderr
+    opened = world.qd_json("term", "open", "--task", task.id, "cat", "note.txt", "-")
+    until_shown(world, opened["id"], "draft")
+    assert "Close the terminal" in world.qd("retry", task.id).stderr
+    world.call(commands.CloseTerminal(opened["id"]))
+    assert world.qd("retry", task.id).returncode == 0
+
+
+def test_the_core_is_a_setting_and_scrollback_and_names_have_commands(world):
+    world.configure('terminal.core = "pyte"')
+    opened = world.qd_json("term", "open", "--size", "10x3", "seq", "10000000001", "10000000009")
+    assert until_ended(world, opened["id"]).core == "pyte"
+    lines = world.qd_json("term", "read", "--all", opened["id"])["lines"]
+    assert lines == [f"1{n:010}" for n in range(1, 10)]
+    assert world.qd_json("term", "rename", opened["id"], "a\x1b[31m\nb")["label"] == "a"
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+def test_random_bytes_never_crash_the_daemon(world, core_name, seed):
+    pick, daemon = random.Random(seed), world.call(GetStatus()).pid
+    starts = [
+        b"\x1b[",
+        b"\x1b[?",
+        b"\x1b[>",
+        b"\x1b]",
+        b"\x1b]2;",
+        b"\x1bP",
+        b"\x1b_G",
+        b"\x1b",
+        b"",
+    ]
+    noise = b"".join(
+        pick.choice(starts)
+        + b";".join(b"%d" % pick.choice([0, 1, 2, 6, 47, 1049, 99999]) for _ in range(n % 3))
+        + pick.choice([pick.randbytes(pick.randrange(9)), bytes([pick.randrange(64, 127)])])
+        for n in range(8000)
+    )
+    (world.project / "noise").write_bytes(noise + b"\x18\x1b\\\x1bcsurvived")
+    terminal = open_script(world, "stty -echo; read go; cat noise; exec sleep 600", core=core_name)
+    with closing(world.client.stream(commands.WatchScreen(terminal.id))) as frames:
+        world.call(commands.SendBytes(terminal.id, b"\r"))
+        while "survived" not in map(text_of, next(frames).changed.values()):
+            world.call(
+                commands.ResizeTerminal(terminal.id, pick.randint(9, 99), pick.randint(1, 50))
+            )
+            assert next(world.client.stream(commands.HoldTranscript(terminal.id))).lines
+    assert world.call(GetStatus()).pid == daemon
+    assert "Traceback" not in Path(world.home.daemon_log).read_text()

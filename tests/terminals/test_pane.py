@@ -1,170 +1,216 @@
-"""The pane by itself in an app, against the real daemon."""
+"""The pane in the app, against the real daemon."""
 
 import asyncio
-from contextlib import asynccontextmanager
+from contextlib import aclosing, asynccontextmanager
 
+import pytest
 from textual import events
-from textual.app import App
-from textual.widgets import Button
 
 from quarterdeck.protocol import terminal_commands as commands
-from quarterdeck.protocol.client import Client
-from quarterdeck.tui.terminal.pane import TerminalsPane
+from quarterdeck.tui.mirror import Mirror, Place
 from tests.terminals.screens import open_script, until_shown
+from tests.tui.user import at_screen
 
 LEAVE = "ctrl+right_square_bracket"
-
-
-class Host(App):
-    CSS = "TerminalsPane { border: round white; height: 10; } TerminalView { height: 1fr; }"
-
-    def __init__(self, client):
-        super().__init__()
-        self.pane = TerminalsPane(client)
-        self.displayed = asyncio.Event()
-
-    def compose(self):
-        yield self.pane
-        yield Button()
-
-    async def on_event(self, event):
-        if not self.pane.wants(event):
-            await super().on_event(event)
-
-    def post_display_hook(self):
-        self.displayed.set()
-
-    @property
-    def text(self):
-        return "\n".join(strip.text for strip in self.screen._compositor.render_strips())
-
-    async def shows(self, text):
-        async with asyncio.timeout(30):
-            while text not in self.text:
-                self.displayed.clear()
-                await self.displayed.wait()
+DUMP = "stty raw -echo; printf ready:; exec cat -vT"
 
 
 @asynccontextmanager
-async def hosted(world):
-    client = Client(world.home, env=world.env)
-    app = Host(client)
-    async with app.run_test(size=(62, 16)) as pilot:
-        yield app, app.pane, pilot
-    client.close()
+async def at_pane(world, size=(100, 24)):
+    mirror = Mirror(world.home, world.env)
+    async with at_screen(mirror, Place("devbox", str(world.project)), size) as user:
+        user.press("3")
+        await user.sees("running", "t shell")
+        user.pane = user.app.deck.terminals
+        yield user
 
 
-def size_of(world):
-    (terminal,) = world.call(commands.ListTerminals())
-    return terminal.columns, terminal.rows
+async def until_listed(user, condition):
+    async with aclosing(user.pane.client.stream(commands.WatchTerminals())) as lists:
+        async with asyncio.timeout(30):
+            async for terminals in lists:
+                if condition(*terminals):
+                    return
+
+
+def mouse(user, kind, x, y, button=1, shift=False):
+    x, y = user.pane.view.region.offset + (x, y)  # noqa: RUF005
+    user.app.post_message(kind(None, x, y, 0, 0, button, shift, False, False))
 
 
 async def test_keys_typed_while_the_shell_opens_reach_it(world):
-    async with hosted(world) as (app, pane, _):
-        await app.shows("Press t")
-        opening = asyncio.create_task(pane.open_shell(str(world.project)))
-        await asyncio.sleep(0)
-        assert all(pane.wants(events.Key(key, key)) for key in "stty size; exit 3\r")
-        await opening
-        await app.shows("8 60")
-        await app.shows("[1:sh (exit 3)]")
-        assert not pane.typing and not pane.current_running
-        await pane.close_current()
-        await app.shows("Press t")
-        assert pane.count == 0
+    async with at_pane(world) as user:
+        await user.sees("No terminals")
+        user.press("t", *"echo $((6 * 7))th", "enter")
+        await user.sees("42th", "sh -l in ", "shop", "outside sandbox, approvals and ledger")
+        user.press(*"exit 3", "enter")
+        await user.sees("[1:sh (exit 3)]", without="leaves")
+        user.press("x")
+        await user.sees("No terminals")
 
 
 async def test_while_typing_every_key_but_the_chord_goes_to_the_program(world):
-    open_script(world, "stty raw -echo; printf ready:; exec cat -vT")
-    async with hosted(world) as (app, pane, pilot):
-        await app.shows("ready:")
-        await pilot.press("x", "enter", "ctrl+c", "ctrl+p", "ctrl+q", "tab", "escape", "up", "q")
-        await app.shows("ready:^C^P^Q^I^[^[[Aq")
-        await app.shows("ctrl+] leaves")
-        await pilot.press(LEAVE, "tab")
-        assert not pane.typing and isinstance(app.focused, Button)
+    open_script(world, DUMP)
+    async with at_pane(world) as user:
+        await user.sees("ready:")
+        user.press("enter", "ctrl+c", "ctrl+p", "ctrl+q", "tab", "escape", "shift+pageup", "q")
+        await user.sees("ready:^C^P^Q^I^[^[[5;2~q", "ctrl+] leaves")
+        user.press(LEAVE, LEAVE, "z", LEAVE)
+        await user.sees("~q^]z", "enter types")
 
 
-async def test_typing_outlasts_a_visit_to_another_window_but_not_to_another_pane(world):
-    open_script(world, "echo ready; exec cat")
-    async with hosted(world) as (app, pane, pilot):
-        await app.shows("ready")
-        await pilot.press("enter")
-        for event in (events.AppBlur(), events.AppFocus()):
-            app.post_message(event)
-            await pilot.pause()
-        assert pane.typing
-        await pilot.click(Button)
-        assert not pane.typing
+@pytest.mark.parametrize(
+    ("setting", "chord", "shown"),
+    [("ctrl+g", "ctrl+g", "ready:^]"), ("ctrl+m", LEAVE, "cannot be 'ctrl+m'")],
+)
+async def test_the_chord_is_a_setting(world, setting, chord, shown):
+    world.configure(f'terminal.escape_key = "{setting}"')
+    open_script(world, DUMP)
+    async with at_pane(world) as user:
+        await user.sees("ready:")
+        user.press("enter", *[LEAVE] * (chord != LEAVE))
+        await user.sees(shown, "ctrl+g leaves" if chord != LEAVE else "ctrl+] leaves")
+        user.press(chord)
+        await user.sees("enter types")
 
 
-async def test_tabs_keep_their_own_text_and_caret(world):
-    open_script(world, r"printf '\033[?25l%59s日本語' '[b]'; exec cat", columns=60, rows=8)
+async def test_focus_is_reported_and_typing_outlasts_a_visit_to_another_window(world):
+    open_script(world, rf"printf '\033[?1004h'; {DUMP}")
+    async with at_pane(world) as user:
+        await user.sees("ready:")
+        user.press("enter")
+        for event, shown in [
+            (None, ":^[[I"),
+            (events.AppBlur(), "[O"),
+            (events.AppFocus(), "O^[[I"),
+        ]:
+            if event:
+                user.app.post_message(event)
+            await user.sees(shown)
+        user.press("x", LEAVE)
+        await user.sees("ready:^[[I^[[O^[[Ix^[[O")
+
+
+async def test_tabs_show_title_bell_and_name_and_keep_their_text_and_caret(world, core_name):
+    first = r"printf '\033[?25l\033]2;[b]build\007\007%62s日本語' '[b]'; exec cat"
+    open_script(world, first, columns=63, rows=8, core=core_name)
     open_script(world, "echo second; exec cat")
-    async with hosted(world) as (app, pane, pilot):
-        await app.shows("second")
-        pane.next_terminal(1)
-        await app.shows("[b] │\n│日本語")
-        await app.shows("[1:sh] 2:sh")
-        assert "second" not in app.text
-        await pilot.press("enter")
-        assert app.cursor_position == (7, 2)
+    async with at_pane(world) as user:
+        await user.sees("second", "1:[b]build! [2:sh]")
+        user.press("]", "enter")
+        await user.sees("[b] │", "│日本語", without="second")
+        assert user.app.cursor_position - user.pane.view.region.offset == (6, 1)
+        user.press(LEAVE, "r", *"mine", "enter")
+        await user.sees("[1:mine] 2:sh")
 
 
-async def test_paging_through_scrollback_and_back_by_typing(world):
-    terminal = open_script(world, "seq -f 'line %g.' 100; exec cat", columns=60, rows=8)
+async def test_two_side_by_side_each_get_their_own_keys_and_size(world):
+    open_script(world, "echo left; exec cat")
+    async with at_pane(world) as user:
+        await user.sees("left")
+        user.press("|", *"echo $((6 * 7))th", "enter")
+        await user.sees("left", "42th", "◧ 1:sh [◨ 2:sh]")
+        await until_listed(user, lambda one, two: one.columns == two.columns == 31)
+        user.press(LEAVE, "h", "enter", *"mine")
+        await user.sees("│mine")
+        assert "mine" in until_shown(world, 1, "mine")
+        user.press(LEAVE, "|")
+        await user.sees("mine", without="42th")
+        await until_listed(user, lambda one, two: one.columns == 63)
+
+
+async def test_scrollback_holds_still_and_is_searched_and_copied(world, core_name):
+    script = "seq -f 'line %g.' 100; read go; seq 30000; echo finished; exec cat"
+    terminal = open_script(world, script, columns=63, rows=19, core=core_name)
     until_shown(world, terminal.id, "line 100.")
-    async with hosted(world) as (app, _, pilot):
-        await app.shows("line 100.")
-        await pilot.press("pageup")
-        await app.shows("7 rows back")
-        assert "line 87." in app.text and "line 100." not in app.text
-        await pilot.press("home")
-        await app.shows("line 1.")
-        await pilot.press("enter", "shift+pageup", "z")
-        await app.shows("│z")
-        assert "line 100." in app.text
+    async with at_pane(world) as user:
+        await user.sees("line 100.")
+        user.press("pageup")
+        await user.sees("18 rows back", "line 70.", without="line 100.")
+        world.call(commands.SendBytes(terminal.id, b"\r"))
+        until_shown(world, terminal.id, "finished")
+        user.press("g")
+        await user.sees("line 1.")
+        user.press("/", *"E 4")
+        await user.sees("no match")
+        user.press("ctrl+u", *"e 4", "enter", "n", "n")
+        await user.sees("/e 4 · 10 of 11")
+        user.press("0", "v", "j", "$", "y")
+        await user.sees("Copied 17 characters")
+        assert user.app.clipboard == "line 48.\nline 49."
+        user.press("enter", "z")
+        await user.sees("finished", "│z")
 
 
-async def test_folded_or_hidden_it_neither_resizes_nor_watches(world):
+async def test_the_mouse_selects_unless_the_program_asked_for_it(world):
+    script = rf"echo 'one 日本 two'; read go; printf '\033[?1002h\033[?1006h'; {DUMP}"
+    open_script(world, script, columns=63, rows=19)
+    async with at_pane(world) as user:
+        await user.sees("two")
+        for kind, x in [(events.MouseDown, 1), (events.MouseMove, 7), (events.MouseUp, 7)]:
+            mouse(user, kind, x, 0)
+        await user.sees("Copied")
+        assert user.app.clipboard == "ne 日本"
+        user.press("enter", "enter")
+        await user.sees("ready:")
+        for kind, x in [(events.MouseDown, 1), (events.MouseMove, 7), (events.MouseUp, 7)]:
+            mouse(user, kind, x, 4)
+        mouse(user, events.MouseMove, 9, 4, button=0)
+        mouse(user, events.MouseScrollUp, 0, 0, button=0)
+        await user.sees("ready:^[[<0;2;5M^[[<32;8;5M^[[<0;8;5m^[[<64;1;1M")
+
+
+async def test_any_command_opens_in_a_chosen_folder_and_bad_ones_are_refused(world):
+    (world.project / "deep").mkdir()
+    async with at_pane(world) as user:
+        user.press("O", *"sh -c 'basename $PWD | tr a-z A-Z; cat", "enter")
+        await user.sees("No closing quotation", "outside sandbox, approvals and ledger")
+        user.press("'", "tab", *"dee", "enter")
+        await user.sees("is not a folder")
+        user.press("p", "enter")
+        await user.sees("DEEP", "ctrl+] leaves")
+
+
+async def test_only_typing_takes_the_size_and_other_panes_never_change_it(world):
+    script = "trap 'stty size' WINCH; seq 50; while :; do read x; done"
+    terminal = open_script(world, script)
+    async with at_pane(world, (120, 36)) as user:
+        await user.sees("│50")
+        assert world.call(commands.ListTerminals())[0].rows == 40
+        user.press("enter")
+        await user.sees("│21 76")
+        user.press(LEAVE, "1")
+        await user.sees("n new", "│21 76", without="│35")
+        user.press("3")
+        await user.sees("│35")
+        world.call(commands.ResizeTerminal(terminal.id, 50, 15))
+        await user.sees("│21 76".ljust(77) + "│", "│15 50")
+        user.press("enter", "enter")
+        shown = await asyncio.to_thread(until_shown, world, terminal.id, "15 50\n")
+        assert "50\n21 76\n15 50" in shown
+        await until_listed(user, lambda one: (one.columns, one.rows) == (76, 21))
+
+
+async def test_a_folded_pane_watches_nothing(world):
     terminal = open_script(world, "echo ready; exec cat")
-    async with hosted(world) as (app, pane, pilot):
-        await app.shows("ready")
-        for rule, away, back in [("height", 1, 10), ("display", "none", "block")]:
-            setattr(pane.styles, rule, away)
-            await pilot.pause()
-            view = pane.children[0]
-            assert size_of(world) == (60, 8)
-            assert not [w for w in app.workers if w.node is view and not w.is_cancelled]
-            world.call(commands.SendBytes(terminal.id, rule.encode()))
-            setattr(pane.styles, rule, back)
-            await app.shows(rule)
-
-
-async def test_the_size_follows_whoever_typed_last(world):
-    terminal = open_script(world, "echo ready; exec cat")
-    async with hosted(world) as (app, _, pilot):
-        await app.shows("ready")
-        await pilot.press("enter")
-        world.call(commands.ResizeTerminal(terminal.id, 100, 6))
-        world.call(commands.SendBytes(terminal.id, b"other"))
-        await app.shows("other")
-        await pilot.press("x")
-        await app.shows("otherx")
-        assert size_of(world) == (60, 8)
+    async with at_pane(world) as user:
+        await user.sees("ready")
+        user.press("1")
+        await user.sees("n new", without="ready")
+        await user.pilot.pause()
+        assert not [w for w in user.app.workers if w.node is user.pane.view and not w.is_cancelled]
+        world.call(commands.SendBytes(terminal.id, b"meanwhile"))
+        user.press("3")
+        await user.sees("meanwhile")
 
 
 async def test_a_lost_daemon_leaves_the_screen_as_it_was_until_reconnecting(world):
     open_script(world, "echo before; exec cat")
-    async with hosted(world) as (app, pane, pilot):
-        await app.shows("before")
-        await pilot.press("enter")
-        await app.shows("ctrl+] leaves")
+    async with at_pane(world) as user:
+        await user.sees("before")
+        user.press("enter")
+        await user.sees("ctrl+] leaves")
         world.kill_daemon()
-        await app.shows("enter types")
-        assert "before" in app.text
+        await user.sees("enter types", "before")
         open_script(world, "echo after; exec cat")
-        await pane._client.call(commands.ListTerminals())
-        pane.reconnect()
-        await app.shows("after")
-        assert "before" not in app.text
+        await user.sees("after", without="before")

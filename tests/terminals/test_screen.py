@@ -1,18 +1,20 @@
 """The whole app in a real terminal, with its own driver and real programs in the pane."""
 
+import base64
 import os
 import shlex
+import signal
 import subprocess
 from contextlib import closing
 from itertools import islice
 
 import pytest
 
-from quarterdeck.protocol.terminal_commands import WatchScreen
+from quarterdeck.protocol.terminal_commands import ListTerminals, WatchScreen
 from tests.support.needs import need
 from tests.support.world import QD
 from tests.terminals.outer import Outer
-from tests.terminals.screens import open_script, until_ended
+from tests.terminals.screens import open_script, until_ended, until_shown
 
 LEAVE = "\x1d"
 
@@ -107,3 +109,69 @@ def test_keys_get_through_while_the_outer_terminal_is_not_reading(world):
         outer.send("q")
         assert outer.until_exit() == 0
         assert outer.core.cursor().visible and "Terminals" not in outer.text
+
+
+def test_the_screen_and_the_cursor_come_back_after_a_suspension(world):
+    open_script(world, r"printf '\033[6 qready'; exec cat")
+    with Outer([QD], world.env, world.project) as outer:
+        outer.shows("ready")
+        outer.send("3\r")
+        outer.until(lambda: outer.core.cursor().shape == "bar")
+        os.kill(outer.pid, signal.SIGTSTP)
+        outer.until(lambda: "ready" not in outer.text)
+        os.waitpid(outer.pid, os.WUNTRACED)
+        assert outer.core.cursor().shape == "block"
+        os.kill(outer.pid, signal.SIGCONT)
+        outer.shows("ready")
+        outer.until(lambda: outer.core.cursor().visible and outer.core.cursor().shape == "bar")
+        outer.send("!")
+        outer.shows("ready!")
+
+
+def test_a_double_click_copies_a_word_to_the_outer_clipboard(world):
+    open_script(world, "echo see src/export.py now; exec cat")
+    with Outer([QD], world.env, world.project) as outer:
+        outer.shows("export.py")
+        outer.send("3")
+        outer.shows("x close")
+        outer.until(lambda: "export.py" in "".join(outer.text.split("\n")[:20]))
+        [(y, x)] = [
+            (y, r.index("port")) for y, r in enumerate(outer.text.split("\n")) if "port" in r
+        ]
+        outer.send(f"\x1b[<0;{x};{y + 1}M\x1b[<0;{x};{y + 1}m" * 2)
+        copied = b"\x1b]52;c;" + base64.b64encode(b"src/export.py")
+        outer.until(lambda: copied in outer.written)
+
+
+def test_attaching_gives_the_whole_window_and_puts_everything_back(world):
+    script = r"stty raw -echo; printf '\033[?2004h\033[?1000h\033[>1u\033[31mready'; exec cat -v"
+    terminal = open_script(world, script)
+    with Outer([QD, "term", "attach", str(terminal.id)], world.env, world.project, 70, 9) as outer:
+        outer.until(lambda: outer.core.screen()[0] == (("ready", 5, (1, -1, 0)),))
+        outer.until(lambda: (outer.core.modes(), outer.core.kitty_flags()) == ((1000, 2004), 1))
+        outer.send(f"\x03\x1b[13;2u{LEAVE}{LEAVE}q")
+        outer.shows("ready^C^[[13;2u^]q")
+        outer.resize(50, 7)
+        outer.send("\x1b[93;5u")
+        assert outer.until_exit() == 0 and "Left terminal 1: running" in outer.text
+        assert (outer.core.modes(), outer.core.kitty_flags()) == ((), 0)
+    assert [(each.columns, each.rows) for each in world.call(ListTerminals())] == [(50, 7)]
+
+
+def test_two_clients_see_one_terminal_and_the_size_follows_the_last_to_type(world):
+    attach = [QD, "term", "attach", str(open_script(world, "while read x; do stty size; done").id)]
+    with (
+        Outer(attach, world.env, world.project, 70, 9) as raw,
+        Outer([QD], world.env, world.project, 80, 24) as screen,
+    ):
+        raw.until(lambda: raw.core.on_alternate())
+        screen.shows("1:sh")
+        screen.send("3")
+        screen.shows("enter types")
+        for typist, keys, size in [(raw, "\r", "9 70"), (screen, "\r\r", "19 46")]:
+            typist.send(keys)
+            raw.shows(size)
+            screen.shows(size)
+        raw.send("\r\x04")
+        assert raw.until_exit() == 0 and "exit 0" in raw.text
+    assert until_shown(world, 1, "19 46").split()[-2:] == ["9", "70"]

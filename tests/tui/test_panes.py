@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from quarterdeck.model.log import LogEntry, LogPage
 from quarterdeck.model.status import Status
 from quarterdeck.protocol.commands import Answer, Cancel, ListTasks
-from quarterdeck.tui.actions import ACTIONS
+from quarterdeck.tui.actions import ACTIONS, PANES, SELECTION
 from quarterdeck.tui.panes.tabs import diff, log
 from tests.tui.scene import NOW, PERMISSION, PLACE, QUESTION, TASKS, Scene, task
 from tests.tui.user import at_screen
@@ -179,16 +179,17 @@ def test_speech_reads_the_same_however_it_was_split(pieces):
 
 
 def test_no_key_has_two_meanings_in_one_pane():
-    for pane in ("queue", "run", "terminals", "approvals", "ledger"):
+    for pane in (*PANES, *SELECTION):
         keys = [key for action in ACTIONS if action.works_in(pane) for key in action.keys]
         assert len(keys) == len(set(keys))
 
 
 def test_the_manual_lists_the_action_table():
     def row(action):
-        keys = " ".join(f"`{key}`" for key in action.keys)
-        left_out = {"queue", "run", "terminals", "approvals", "ledger"} - set(action.panes)
+        keys = " ".join(f"`{key}`" for key in action.keys).replace("|", "\\|")
+        left_out = set(PANES) - set(action.panes)
         where = f"not {left_out.pop()}" if len(left_out) == 1 else ", ".join(action.panes)
+        where = "" if action.panes == PANES else where
         return f"| {keys} | {action.help} | {where} |"
 
     manual = (Path(__file__).parents[2] / "docs" / "screen.md").read_text()

@@ -19,6 +19,19 @@ class OwnSettings(Section, frozen=True):
     variables: tuple[str, ...] = ()
 
 
+class Interface(Section, frozen=True):
+    """The arguments that open a vendor's own interface in a terminal."""
+
+    interactive: tuple[str, ...] = ()
+    login: tuple[str, ...] = ()
+    resume: tuple[str, ...] = ()  # with `{session}`
+    model: tuple[str, ...] = ()  # with `{model}`; these go before `resume`
+
+    def resuming(self, session: str, model: str | None) -> list[str]:
+        chosen = [word.replace("{model}", model) for word in self.model] if model else []
+        return [*chosen, *(word.replace("{session}", session) for word in self.resume)]
+
+
 class Vendor(Section, frozen=True):
     name: str
     protocol: str
@@ -31,6 +44,7 @@ class Vendor(Section, frozen=True):
     protected: tuple[str, ...]  # within its state: whatever a later run would execute or obey
     variables_when: dict[str, tuple[str, ...]] = {}  # more of them, by the switch that needs them
     settings: OwnSettings | None = None
+    interface: Interface = Interface()
 
     def state_folder(self, env: Environment) -> str:
         return os.path.normpath(expand_home(env.get(self.state_variable) or self.state, env))

@@ -7,9 +7,9 @@ import sys
 
 import click
 
-from quarterdeck.cli.common import ID, absolute, client, command, emit, table
+from quarterdeck.cli.common import ID, absolute, client, command, emit, table, tell
 from quarterdeck.model.errors import Refused
-from quarterdeck.model.terminal import MAX_INPUT_BYTES, CoreName, TerminalInfo, text_of
+from quarterdeck.model.terminal import MAX_INPUT_BYTES, UNCONFINED, CoreName, TerminalInfo, text_of
 from quarterdeck.model.text import one_line, plain
 from quarterdeck.protocol import terminal_commands as commands
 
@@ -21,11 +21,27 @@ def term() -> None:
 
 @command
 @click.option("--size", default="120x40", show_default=True, metavar="COLUMNSxROWS")
-@click.option("--cwd", default=".", metavar="DIR", help="The folder to start in. Default: here.")
-@click.option("--core", type=click.Choice(["ghostty", "pyte"]), help="Default: the fastest.")
+@click.option("--cwd", metavar="DIR", help="The folder to start in. Default: here.")
+@click.option("--name", default="", help="What its tab says.")
+@click.option("--agent", metavar="ID", help="Run this agent's own interface, with any ARGV.")
+@click.option("--login", is_flag=True, help="Run the login command of --agent.")
+@click.option("--task", type=ID, help="Start in this task's worktree.")
+@click.option("--package", metavar="ID", help="Which worktree, if --task has several.")
+@click.option("--take-over", is_flag=True, help="Resume the conversation of --task's agent.")
+@click.option("--core", type=click.Choice(["ghostty", "pyte"]), help="Default: the setting.")
 @click.argument("argv", nargs=-1)
 def open_terminal(
-    size: str, cwd: str, core: CoreName | None, argv: tuple[str, ...], as_json: bool
+    size: str,
+    cwd: str | None,
+    name: str,
+    agent: str | None,
+    login: bool,
+    task: int | None,
+    package: str | None,
+    take_over: bool,
+    core: CoreName | None,
+    argv: tuple[str, ...],
+    as_json: bool,
 ) -> None:
     """Run ARGV, or the login shell, in a new terminal and print its id.
 
@@ -33,8 +49,23 @@ def open_terminal(
     """
     if not (found := re.fullmatch(r"(\d{1,9})x(\d{1,9})", size)):
         raise Refused("bad_size", f"--size takes columns and rows, such as 120x40, not {size!r}.")
-    columns, rows = map(int, found.groups())
-    opened = client().call(commands.OpenTerminal(absolute(cwd), argv, columns, rows, core))
+    for wrong, problem in [
+        (login and not agent, "--login needs --agent."),
+        ((package or take_over) and not task, "--package and --take-over need --task."),
+        (cwd and task, "--cwd and --task each name a folder. Give one."),
+        (take_over and (agent or argv), "--take-over runs the task's own agent, and no other."),
+    ]:
+        if wrong:
+            raise Refused("usage", problem)
+    if agent:
+        argv = (*_agent_command(agent, login), *argv)
+    how = (argv, int(found[1]), int(found[2]), core, name)
+    if task:
+        opened = client().call(commands.OpenInWorktree(task, package, take_over, *how))
+    else:
+        opened = client().call(commands.OpenTerminal(absolute(cwd or "."), *how))
+    if sys.stderr.isatty():
+        tell(f"{shlex.join(opened.argv)} runs in {opened.cwd}, {UNCONFINED}.")
     emit(as_json, opened, str(opened.id))
 
 
@@ -58,13 +89,55 @@ def send(terminal: int, text: str, enter: bool, as_json: bool) -> None:
 
 
 @command
+@click.option("--all", "everything", is_flag=True, help="With scrollback, and long lines whole.")
 @click.argument("terminal", metavar="ID", type=ID)
-def read(terminal: int, as_json: bool) -> None:
+def read(terminal: int, everything: bool, as_json: bool) -> None:
     """Print a terminal's visible rows as plain text."""
     frame = client().call(commands.ReadScreen(terminal))
     lines = [plain(text_of(row)) for row in frame.changed.values()]
+    if everything:
+        transcript = next(client().stream(commands.HoldTranscript(terminal)))
+        lines = plain("".join(transcript.lines)).rstrip("\n").split("\n")
     cursor = {"x": frame.cursor.x, "y": frame.cursor.y}
     emit(as_json, {"id": terminal, "lines": lines, "cursor": cursor}, "\n".join(lines))
+
+
+@command
+@click.argument("terminal", metavar="ID", type=ID)
+@click.argument("name")
+def rename(terminal: int, name: str, as_json: bool) -> None:
+    """Name a terminal's tab. An empty NAME gives it back to the program's title."""
+    renamed = client().call(commands.RenameTerminal(terminal, name))
+    emit(as_json, renamed, f"Terminal {terminal} is now {renamed.name}.")
+
+
+@command
+@click.argument("terminal", metavar="ID", type=ID)
+def attach(terminal: int, as_json: bool) -> None:
+    """Give a terminal the whole window, until the escape key (ctrl+]) or its program's exit.
+
+    To send the escape key itself, press it twice quickly.
+    """
+    from pathlib import Path
+
+    from quarterdeck.cli.attach import attach
+    from quarterdeck.config.load import load
+    from quarterdeck.config.settings import Settings
+    from quarterdeck.model.chord import Chord
+
+    daemon = client()
+    found = [each for each in daemon.call(commands.ListTerminals()) if each.id == terminal]
+    if not found:
+        raise Refused("unknown_terminal", f"There is no terminal {terminal}.")
+    if not found[0].running:
+        ended = f"Terminal {terminal} ended: {found[0].state}. qd term read shows its screen."
+        raise Refused("terminal_ended", ended)
+    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+        raise Refused("no_terminal", "Attaching needs a terminal (over SSH: ssh -t).")
+    chord = Chord.parse(load(Path(daemon.home.config_file), Settings).terminal.escape_key)
+    tell(f"Attaching to terminal {terminal}. {chord.label} leaves it.")
+    last = attach(found[0], chord)
+    emit(as_json, last, f"Left terminal {terminal}: {last.state if last else 'closed'}.")
 
 
 @command
@@ -74,14 +147,28 @@ def close(terminal: int, as_json: bool) -> None:
     emit(as_json, client().call(commands.CloseTerminal(terminal)), f"Closed terminal {terminal}.")
 
 
+def _agent_command(agent: str, login: bool) -> tuple[str, ...]:
+    targets = [each for each in client().call(commands.ListTargets()) if each.login == login]
+    for target in targets:
+        if target.agent == agent:
+            return target.argv
+    others = ", ".join(each.agent for each in targets) or "none"
+    what = "a login command" if login else "an interface"
+    raise Refused(
+        "unknown_agent", f"{agent} is not an installed agent with {what}. Those are: {others}."
+    )
+
+
 def _cells(terminal: TerminalInfo) -> tuple[str, ...]:
     size = f"{terminal.columns}x{terminal.rows}"
     what = f"{one_line(shlex.join(terminal.argv), 60)}  in {one_line(terminal.cwd)}"
-    return str(terminal.id), terminal.state, size, what
+    return str(terminal.id), terminal.state, size, one_line(terminal.name, 24), what
 
 
 term.add_command(open_terminal, "open")
 term.add_command(list_terminals, "list")
 term.add_command(send)
 term.add_command(read)
+term.add_command(rename)
+term.add_command(attach)
 term.add_command(close)

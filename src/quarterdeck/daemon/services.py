@@ -13,9 +13,13 @@ from quarterdeck.terminals.service import Terminals
 class Services:
     home: Home
     engine: Engine
-    terminals: Terminals = field(default_factory=Terminals)
+    terminals: Terminals = field(init=False)
     started_at: float = field(default_factory=time.time)
     stopping: asyncio.Event = field(default_factory=asyncio.Event)
+
+    def __post_init__(self) -> None:
+        self.terminals = Terminals(self.home)
+        self.engine.occupied = self.terminals.occupy
 
     @property
     def idle(self) -> bool:

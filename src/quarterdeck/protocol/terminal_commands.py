@@ -1,6 +1,6 @@
 """The commands of terminals. A terminal is outside every sandbox, so all are the operator's."""
 
-from quarterdeck.model.terminal import CoreName, Frame, Key, TerminalInfo
+from quarterdeck.model.terminal import CoreName, Frame, Key, Mouse, Target, TerminalInfo, Transcript
 from quarterdeck.protocol.commands import OPERATOR, Call, Stream
 
 
@@ -10,7 +10,32 @@ class OpenTerminal(Call[TerminalInfo], frozen=True):
     argv: tuple[str, ...] = ()  # the login shell when empty
     columns: int = 120
     rows: int = 40
-    core: CoreName | None = None  # the fastest there is when unset
+    core: CoreName | None = None  # as the settings say when unset
+    label: str = ""
+
+
+class OpenInWorktree(Call[TerminalInfo], frozen=True):
+    """A shell or a command; or, to take over, the agent's own interface on its conversation."""
+
+    roles = OPERATOR
+    task: int
+    package: str | None = None  # may be left out when only one has a worktree
+    take_over: bool = False
+    argv: tuple[str, ...] = ()
+    columns: int = 120
+    rows: int = 40
+    core: CoreName | None = None
+    label: str = ""
+
+
+class ListTargets(Call[list[Target]], frozen=True):
+    roles = OPERATOR
+
+
+class RenameTerminal(Call[TerminalInfo], frozen=True):
+    roles = OPERATOR
+    terminal: int
+    label: str  # empty gives the tab back to the program's title
 
 
 class CloseTerminal(Call[TerminalInfo], frozen=True):
@@ -43,6 +68,14 @@ class ReadScreen(Call[Frame], frozen=True):
     roles = OPERATOR
     terminal: int
     top: int | None = None
+    transcript: int | None = None  # read this, and not the terminal as it is now
+
+
+class HoldTranscript(Stream[Transcript], frozen=True):
+    """One item, whose pages can be read for as long as the stream is open."""
+
+    roles = OPERATOR
+    terminal: int
 
 
 class ResizeTerminal(Call[None], frozen=True):
@@ -58,6 +91,22 @@ class SendKey(Call[None], frozen=True):
     roles = OPERATOR
     terminal: int
     key: Key
+
+
+class SendMouse(Call[None], frozen=True):
+    """Passed on if the program has asked for such events."""
+
+    roles = OPERATOR
+    terminal: int
+    mouse: Mouse
+
+
+class SendFocus(Call[None], frozen=True):
+    """Passed on if the program has asked. Either way it answers the bell."""
+
+    roles = OPERATOR
+    terminal: int
+    focused: bool
 
 
 class SendPaste(Call[None], frozen=True):

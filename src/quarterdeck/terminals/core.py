@@ -2,14 +2,11 @@
 
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from typing import Protocol
+from typing import Protocol, Self
 
 from quarterdeck.model.errors import Refused
 from quarterdeck.model.terminal import PLAIN, CoreName, Cursor, Pen, Row, Run
 
-# DEC private modes that matter outside the core.
-APPLICATION_CURSOR_KEYS = 1
-BRACKETED_PASTE = 2004
 SYNCHRONISED_UPDATE = 2026
 
 Reply = Callable[[bytes], None]
@@ -17,6 +14,8 @@ Reply = Callable[[bytes], None]
 
 class Core(Protocol):
     name: CoreName
+    title: str  # as the program set it
+    rang: bool  # set by the bell, and cleared by whoever hears it
 
     def __init__(self, columns: int, rows: int, reply: Reply) -> None:
         """`reply` is given the answers to the program's queries."""
@@ -35,10 +34,21 @@ class Core(Protocol):
     def history(self) -> int:
         """Rows of scrollback; none while the alternate screen is on."""
 
+    def lines(self) -> list[str]:
+        """The text of every row, ending in a newline unless it runs on into the next."""
+
+    def copy(self) -> Self:
+        """One with the same rows and scrollback, for reading while this one goes on."""
+
+    def on_alternate(self) -> bool: ...
+
     def cursor(self) -> Cursor: ...
 
     def mode(self, number: int) -> bool:
         """Whether the program has set that DEC private mode."""
+
+    def modes(self) -> tuple[int, ...]:
+        """Those of Mode that are set."""
 
     def kitty_flags(self) -> int:
         """What the program has asked for of the kitty keyboard protocol."""

@@ -1,14 +1,16 @@
 """The fast core: libghostty-vt, through pyghostty's raw C interface."""
 
 import json
+import weakref
 from collections.abc import Iterator
-from functools import lru_cache
-from typing import Any
+from functools import lru_cache, partial
+from typing import Any, Self
 
 from pyghostty import Terminal, ffi, lib
 from pyghostty._ffi import check, union_fn
-from pyghostty.core import init_sized
+from pyghostty.core import init_sized, read_buf
 
+from quarterdeck.model.errors import Refused
 from quarterdeck.model.terminal import (
     DEFAULT_COLOUR,
     PLAIN,
@@ -17,6 +19,7 @@ from quarterdeck.model.terminal import (
     CoreName,
     Cursor,
     CursorShape,
+    Mode,
     Pen,
     Row,
     Run,
@@ -27,6 +30,7 @@ GRAPHEME_CLUSTERING = 2027  # without it an emoji sequence is as wide as its par
 # Scrollback is freed a page at a time, so a little more is asked for than is promised.
 _SPARE_ROWS = 1000
 _SCROLLBACK_BYTES = 32 * 1024 * 1024
+_UNFINISHED_BYTES = 64 * 1024  # a copy can be made within a sequence of up to this length
 # What a program that asks is told of the default colours, so that it picks a dark theme.
 _FOREGROUND, _BACKGROUND = (224, 224, 224), (18, 18, 18)
 
@@ -35,6 +39,7 @@ _BITS = json.loads(ffi.string(lib.ghostty_type_json()))["types"]["GhosttyCell"][
     (_BITS[field]["lsb"], (1 << _BITS[field]["width"]) - 1)
     for field in ("content_tag", "content", "style_id", "wide")
 )
+_MODES = tuple(map(int, Mode))
 _CLUSTER = lib.GHOSTTY_CELL_CONTENT_CODEPOINT_GRAPHEME
 _PALETTE_BLANK = lib.GHOSTTY_CELL_CONTENT_BG_COLOR_PALETTE
 _DOUBLE, _SECOND_HALF = lib.GHOSTTY_CELL_WIDE_WIDE, lib.GHOSTTY_CELL_WIDE_SPACER_TAIL
@@ -66,6 +71,19 @@ class GhosttyCore:
         self._handle = self._terminal._t[0]
         self._set("SCROLLBACK_MAX_BYTES", ffi.new("size_t*", _SCROLLBACK_BYTES))
         self._set("KITTY_IMAGE_STORAGE_LIMIT", ffi.new("uint64_t*", 0))  # nothing paints images
+        self._set("CONTINUATION_MAX_BYTES", ffi.new("size_t*", _UNFINISHED_BYTES))
+        self.title, self.rang = "", False
+        this = weakref.proxy(self)  # with no cycle, the scrollback is freed along with the core
+        self._callbacks = {
+            "BELL": ffi.callback("GhosttyTerminalBellFn", lambda *_: setattr(this, "rang", True)),
+            "TITLE_CHANGED": ffi.callback(
+                "GhosttyTerminalTitleChangedFn", lambda *_: this._read_title()
+            ),
+        }
+        for option, callback in self._callbacks.items():
+            self._set(option, callback)
+        self._mode = ffi.new("GhosttyTerminalModeConfig*")
+        self._history, self._flags = ffi.new("size_t*"), ffi.new("uint8_t*")
         clustering = ffi.new("GhosttyTerminalModeConfig*", (GRAPHEME_CLUSTERING, True))
         self._set("MODE_DEFAULT", clustering)
         self._set("MODE", clustering)
@@ -101,7 +119,43 @@ class GhosttyCore:
             _scroll(self._handle, (lib.GHOSTTY_SCROLL_VIEWPORT_BOTTOM, 0, 0))
 
     def history(self) -> int:
-        return int(self._terminal.get("scrollback_rows", "size_t"))
+        return int(self._get(lib.GHOSTTY_TERMINAL_DATA_SCROLLBACK_ROWS, self._history))
+
+    def lines(self) -> list[str]:
+        terminal, total = self._terminal, self.history() + len(self._rows)
+        columns = terminal.size[0]
+        everything = init_sized("GhosttySelection")
+        everything.start = terminal.ref(0, 0, "screen")[0]
+        everything.end = terminal.ref(columns - 1, total - 1, "screen")[0]
+        options = init_sized("GhosttyTerminalSelectionFormatOptions")
+        options.emit, options.selection = lib.GHOSTTY_FORMATTER_FORMAT_PLAIN, everything
+        write = partial(lib.ghostty_terminal_selection_format_buf, self._handle, options[0])
+        rows = read_buf(write).split("\n")
+        rows += [""] * (total - len(rows))
+        widest = ((len(row) if row.isascii() else 2 * len(row) + 1) for row in rows)
+        return [
+            row if width >= columns and self._wraps(y) else row.rstrip(" ") + "\n"
+            for y, (row, width) in enumerate(zip(rows, widest, strict=True))
+        ]
+
+    def copy(self) -> Self:
+        data, size = ffi.new("uint8_t**"), ffi.new("size_t*")
+        if lib.ghostty_snapshot_encode_alloc(self._handle, ffi.NULL, data, size):
+            raise Refused("mid_sequence", "The program is within a long escape sequence.")
+        copy = type(self)(self._terminal.size[0], len(self._rows), lambda _: None)
+        decoder, decoded = ffi.new("GhosttySnapshotDecoder*"), ffi.new("GhosttyTerminal*")
+        try:
+            check(lib.ghostty_snapshot_decoder_new_buf(ffi.NULL, decoder, data[0], size[0]), "copy")
+            check(lib.ghostty_snapshot_decoder_decode(decoder[0], decoded), "copy")
+        finally:
+            lib.ghostty_snapshot_decoder_free(decoder[0])
+            lib.ghostty_free(ffi.NULL, data[0], size[0])
+        copy._terminal._t[0] = copy._handle = decoded[0]  # pyghostty cannot adopt a terminal
+        weakref.finalize(copy, lib.ghostty_terminal_free, decoded[0])
+        return copy
+
+    def on_alternate(self) -> bool:
+        return bool(self._terminal.get("active_screen", "int"))
 
     def cursor(self) -> Cursor:
         state, cursor = self._state[0], self._cursor
@@ -111,10 +165,28 @@ class GhosttyCore:
         return Cursor(cursor.viewport_x, cursor.viewport_y, cursor.visible, shape)
 
     def mode(self, number: int) -> bool:
-        return bool(self._terminal.mode(number))
+        self._mode.mode = number
+        return bool(self._get(lib.GHOSTTY_TERMINAL_DATA_MODE, self._mode).value)
+
+    def modes(self) -> tuple[int, ...]:
+        return tuple(filter(self.mode, _MODES))
 
     def kitty_flags(self) -> int:
-        return int(self._terminal.get("kitty_keyboard_flags", "uint8_t"))
+        return int(self._get(lib.GHOSTTY_TERMINAL_DATA_KITTY_KEYBOARD_FLAGS, self._flags))
+
+    def _get(self, what: int, into: Any) -> Any:
+        lib.ghostty_terminal_get(self._handle, what, into)
+        return into[0]
+
+    def _read_title(self) -> None:
+        title = self._get(lib.GHOSTTY_TERMINAL_DATA_TITLE, ffi.new("GhosttyString*"))
+        self.title = ffi.buffer(title.ptr, title.len)[:].decode(errors="replace")
+
+    def _wraps(self, y: int) -> bool:
+        row, wraps = ffi.new("GhosttyRow*"), ffi.new("bool*")
+        lib.ghostty_grid_ref_row(self._terminal.ref(0, y, "screen"), row)
+        lib.ghostty_row_get(row[0], lib.GHOSTTY_ROW_DATA_WRAP, wraps)
+        return bool(wraps[0])
 
     def _set(self, option: str, value: Any) -> None:
         number = getattr(lib, f"GHOSTTY_TERMINAL_OPT_{option}")

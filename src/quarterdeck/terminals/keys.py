@@ -2,8 +2,8 @@
 
 import re
 
-from quarterdeck.model.terminal import Key, Modifier
-from quarterdeck.terminals.core import APPLICATION_CURSOR_KEYS, BRACKETED_PASTE, Core
+from quarterdeck.model.terminal import Key, Mode, Modifier
+from quarterdeck.terminals.core import Core
 
 ESC, CSI, SS3 = "\x1b", "\x1b[", "\x1bO"
 _DISAMBIGUATE, _REPORT_ALL_KEYS, _REPORT_TEXT = 1, 8, 16  # kitty's flags
@@ -28,7 +28,7 @@ def encode_key(key: Key, core: Core) -> bytes:
     if name in _TILDE_KEYS or (kitty and name == "f3"):
         sequence = f"{CSI}{_TILDE_KEYS.get(name, 13)}{suffix}~"
     elif letter := _LETTER_KEYS.get(name):
-        application = name not in _CURSOR_KEYS or core.mode(APPLICATION_CURSOR_KEYS)
+        application = name not in _CURSOR_KEYS or core.mode(Mode.APPLICATION_CURSOR_KEYS)
         bare = SS3 if application and not kitty else CSI
         sequence = (f"{CSI}1{suffix}" if modifiers else bare) + letter
     elif len(character := _CONTROL_KEYS.get(name, name)) != 1:
@@ -43,7 +43,7 @@ def encode_key(key: Key, core: Core) -> bytes:
 def encode_paste(text: str, core: Core) -> bytes:
     """Control characters are dropped, so a paste can neither end its brackets nor press keys."""
     text = _NOT_TEXT.sub("", text).replace("\r\n", "\r").replace("\n", "\r")
-    return (f"{CSI}200~{text}{CSI}201~" if core.mode(BRACKETED_PASTE) else text).encode()
+    return (f"{CSI}200~{text}{CSI}201~" if core.mode(Mode.BRACKETED_PASTE) else text).encode()
 
 
 def _xterm(character: str, modifiers: int) -> str:

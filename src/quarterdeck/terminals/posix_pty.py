@@ -16,10 +16,10 @@ from ptyprocess import PtyProcess
 
 from quarterdeck.model.errors import Refused
 from quarterdeck.system import tree
-from quarterdeck.system.environment import find_program
 from quarterdeck.system.process import GRACE_SECONDS, Program
+from quarterdeck.terminals.pty import SLICE_BYTES
 
-SLICE_BYTES = 4096  # larger slices of a flood delay the echo in other terminals
+TURN_SECONDS = 0.0003  # how long a flood is read before anything else is looked at
 SLOW_SLICE_SECONDS = 0.001
 # The kernel holds far less than this, so more can only come from something left running.
 _SLICES_AFTER_EXIT = 64
@@ -38,10 +38,8 @@ class PosixPty:
         os.set_inheritable(process.fd, False)
 
     @classmethod
-    async def spawn(cls, program: Program, columns: int, rows: int) -> Self:
+    async def spawn(cls, path: str, program: Program, columns: int, rows: int) -> Self:
         name, *arguments = program.argv
-        if not (path := find_program(name, program.env, program.cwd)):
-            raise Refused("cannot_start", f"Cannot start {name}: there is no such program.")
         try:
             process = await asyncio.to_thread(
                 PtyProcess.spawn,
@@ -92,8 +90,10 @@ class PosixPty:
             self._loop.add_reader(self._fd, self._on_readable, self._fd)
 
     def _on_readable(self, fd: int) -> None:
-        started = time.thread_time()
-        if self._read() is None:
+        started, until = time.thread_time(), time.monotonic() + TURN_SECONDS
+        while (size := self._read()) and size > SLICE_BYTES // 2 and time.monotonic() < until:
+            pass
+        if size is None:
             self._loop.remove_reader(fd)
         elif (spent := time.thread_time() - started) > SLOW_SLICE_SECONDS:
             # Other work needs many turns of the loop; a costly slice in each would starve it.

@@ -5,7 +5,10 @@ from collections.abc import Callable
 from typing import Protocol
 
 from quarterdeck.model.errors import Refused
+from quarterdeck.system.environment import find_program
 from quarterdeck.system.process import Program
+
+SLICE_BYTES = 4096  # larger slices of a flood delay the echo in other terminals
 
 
 class Pty(Protocol):
@@ -27,8 +30,10 @@ class Pty(Protocol):
 
 
 async def spawn(program: Program, columns: int, rows: int) -> Pty:
+    if not (path := find_program(name := program.argv[0], program.env, program.cwd)):
+        raise Refused("cannot_start", f"Cannot start {name}: there is no such program.")
     if sys.platform == "win32":
-        raise Refused("no_terminals", "Terminals are not available on Windows.")
-    from quarterdeck.terminals.posix_pty import PosixPty
-
-    return await PosixPty.spawn(program, columns, rows)
+        from quarterdeck.terminals.windows_pty import WindowsPty as Native
+    else:
+        from quarterdeck.terminals.posix_pty import PosixPty as Native
+    return await Native.spawn(path, program, columns, rows)

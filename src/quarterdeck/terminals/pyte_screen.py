@@ -1,5 +1,6 @@
 """What pyte's screen lacks: scrollback, the alternate screen, and keeping all of the text."""
 
+import marshal
 import re
 from collections import deque
 from collections.abc import Iterator
@@ -39,7 +40,8 @@ _COLOURS = {"default": DEFAULT_COLOUR} | {
 
 class Screen(pyte.Screen):
     def __init__(self, columns: int, rows: int, reply: Reply) -> None:
-        self.scrollback: deque[Row] = deque(maxlen=SCROLLBACK_ROWS)
+        self.scrollback: deque[bytes] = deque(maxlen=SCROLLBACK_ROWS)
+        self.rang = self._drawing = False
         self._reply = reply
         super().__init__(columns, rows)
 
@@ -49,6 +51,13 @@ class Screen(pyte.Screen):
 
     def row(self, y: int) -> Row:
         return row_of(self._cells(y))
+
+    def packed(self, y: int) -> bytes:
+        """For `unpack`. As objects, a full scrollback would take several times the memory."""
+        return marshal.dumps((self.row(y), vars(self.buffer[y]).get("wraps_at", 0)))
+
+    def bell(self, *_: Any) -> None:
+        self.rang = True
 
     def reset(self) -> None:
         self._primary: dict[int, Any] | None = None  # set aside while on the alternate screen
@@ -62,7 +71,25 @@ class Screen(pyte.Screen):
 
     def draw(self, data: str) -> None:
         """pyte drops what follows a zero-width character, and splits a wide one at the margin."""
-        self._last_drawn = data[-1:]
+        self._last_drawn, self._drawing = data[-1:], True
+        try:
+            self._draw(data)
+        finally:
+            self._drawing = False
+
+    def linefeed(self) -> None:
+        """Within `draw`, this is how pyte wraps."""
+        line = self.buffer[self.cursor.y]
+        if self._drawing:
+            vars(line)["wraps_at"] = max(line, default=0) + 1
+        super().linefeed()
+
+    def erase_in_line(self, how: int = 0, private: bool = False) -> None:
+        if how != 1:
+            vars(self.buffer[self.cursor.y]).pop("wraps_at", None)
+        super().erase_in_line(how, private)
+
+    def _draw(self, data: str) -> None:
         if data.isascii() and data.isprintable():
             return super().draw(data)
         for character in data:
@@ -81,6 +108,10 @@ class Screen(pyte.Screen):
     def repeat(self, count: int = 1) -> None:
         self.draw(self._last_drawn * min(count or 1, self.columns))
 
+    def back_tab(self, count: int = 1) -> None:
+        stops = sorted({0, *(stop for stop in self.tabstops if stop < self.cursor.x)})
+        self.cursor.x = stops[max(len(stops) - (count or 1), 0)]
+
     def next_line(self) -> None:
         self.index()
         self.carriage_return()
@@ -88,7 +119,7 @@ class Screen(pyte.Screen):
     def index(self) -> None:
         top, bottom = self._region
         if top == 0 and self.cursor.y == bottom and not self.on_alternate:
-            self.scrollback.append(self.row(0))
+            self.scrollback.append(self.packed(0))
         super().index()
 
     def scroll_up(self, count: int = 1) -> None:
@@ -111,15 +142,18 @@ class Screen(pyte.Screen):
     def erase_in_display(self, how: int = 0, *args: Any, **kwargs: Any) -> None:
         if how == 3:
             self.scrollback.clear()
-        else:
-            super().erase_in_display(how)
+            return
+        super().erase_in_display(how)
+        for y, line in self.buffer.items():
+            if how == 2 or (y < self.cursor.y if how else y > self.cursor.y):
+                vars(line).pop("wraps_at", None)
 
-    def save_cursor(self) -> None:
+    def save_cursor(self, *_: int) -> None:
         """A terminal has one saved cursor, where pyte has a stack."""
         self.savepoints.clear()
         super().save_cursor()
 
-    def restore_cursor(self) -> None:
+    def restore_cursor(self, *_: int) -> None:
         super().restore_cursor()
         self.save_cursor()
 
@@ -179,7 +213,7 @@ class Screen(pyte.Screen):
         """Scroll as far as keeps the cursor on a screen of the present size, and cut the rest."""
         surplus = max(self.cursor.y - self.lines + 1, 0)
         if not self.on_alternate:
-            self.scrollback.extend(self.row(y) for y in range(surplus))
+            self.scrollback.extend(self.packed(y) for y in range(surplus))
         self._replace_rows({y: self.buffer[y + surplus] for y in range(self.lines)})
         for line in self.buffer.values():
             for x in [x for x in line if x >= self.columns]:
@@ -198,6 +232,12 @@ class Screen(pyte.Screen):
                 text, width = (text, 2) if whole else (" ", 1)
             yield text, width, _pen(character[1:])
             x += width
+
+
+def unpack(packed: bytes) -> tuple[Row, int]:
+    """A row, and how many of its cells run on into the next: none if its line ends there."""
+    unpacked: tuple[Row, int] = marshal.loads(packed)
+    return unpacked
 
 
 def _numbers(parameters: str) -> list[int]:

@@ -3,22 +3,33 @@
 import asyncio
 import itertools
 import os
+import sys
 import time
 from collections.abc import AsyncIterator, Sequence
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import psutil
 
 from quarterdeck.model.errors import QuarterdeckError, Refused
 from quarterdeck.model.terminal import (
     MAX_COLUMNS,
+    MAX_NAME,
     MAX_ROWS,
     MAX_TERMINALS,
     CoreName,
     TerminalInfo,
 )
+from quarterdeck.model.text import one_line
 from quarterdeck.system.environment import Environment, for_child
-from quarterdeck.system.paths import HOME_VARIABLE
+from quarterdeck.system.paths import HOME_VARIABLE, Home
 from quarterdeck.system.process import Program
+from quarterdeck.system.tree import MARK_VARIABLE
 from quarterdeck.terminals.changes import Changes
 from quarterdeck.terminals.core import core_class
+from quarterdeck.terminals.journal import Journal
 from quarterdeck.terminals.pty import spawn
 from quarterdeck.terminals.terminal import Terminal
 
@@ -27,8 +38,21 @@ _OUTER_VARIABLES = ("COLUMNS", "LINES", "STY", "TERMCAP", "WINDOWID", "VTE_VERSI
 _OUTER_PREFIXES = ("TERM_", "LC_TERMINAL", "KITTY_", "ITERM_", "WEZTERM_", "GHOSTTY_", "ZELLIJ")
 
 
+class Opening(NamedTuple):
+    argv: Sequence[str]  # the caller's login shell when empty
+    cwd: str
+    size: tuple[int, int]
+    core: CoreName | None
+    label: str = ""
+    task: int | None = None
+    taken_over: bool = False
+
+
 class Terminals:
-    def __init__(self) -> None:
+    def __init__(self, home: Home) -> None:
+        self._journal = Journal(home)
+        self._reaping = asyncio.create_task(self._journal.reap())
+        self._opening_in = ""
         self._terminals: dict[int, Terminal] = {}
         self._opened_by: dict[int, str] = {}  # command ids, so that a repeat opens nothing
         self._ids = itertools.count(1)
@@ -53,19 +77,23 @@ class Terminals:
             yield self.infos()
             await self._changes.after(seen)
 
-    async def open(
-        self,
-        argv: Sequence[str],
-        cwd: str,
-        caller: Environment,
-        size: tuple[int, int],
-        core_name: CoreName | None,
-        command_id: str,
-    ) -> TerminalInfo:
-        """Run `argv`, or with none the caller's login shell."""
-        _check_size(*size)
-        program = _program(argv, cwd, caller)
+    def occupy(self, folder: str) -> bool:
+        """Whether a running program was started within that folder, or has moved there."""
+        places = [self._opening_in] if self._opening.locked() else []
+        for info in self.infos():
+            if info.running:
+                places.append(info.cwd)
+                with suppress(psutil.Error):
+                    places.append(psutil.Process(info.pid).cwd())
+        within = os.path.realpath(folder)
+        return any(Path(os.path.realpath(place)).is_relative_to(within) for place in places)
+
+    async def open(self, wanted: Opening, caller: Environment, command_id: str) -> TerminalInfo:
+        _check_size(*wanted.size)
+        mark = self._journal.new_mark()
+        program = _program(wanted.argv, wanted.cwd, caller, mark)
         async with self._opening:
+            self._opening_in = wanted.cwd
             for terminal, opened_by in self._opened_by.items():
                 if command_id and opened_by == command_id:
                     return self._terminals[terminal].info
@@ -73,12 +101,18 @@ class Terminals:
                 raise Refused(
                     "too_many_terminals", f"{MAX_TERMINALS} terminals are open. Close one first."
                 )
-            core = await asyncio.to_thread(core_class, core_name)
-            pty = await spawn(program, *size)
+            core = await asyncio.to_thread(core_class, wanted.core)
+            pty = await spawn(program, *wanted.size)
             info = TerminalInfo(
-                next(self._ids), tuple(program.argv), cwd, pty.pid, core.name, *size, time.time()
+                *(next(self._ids), tuple(program.argv), wanted.cwd, pty.pid, core.name),
+                *wanted.size,
+                opened_at=time.time(),
+                label=one_line(wanted.label, MAX_NAME),
+                task=wanted.task,
+                taken_over=wanted.taken_over,
             )
-            self._terminals[info.id] = Terminal(info, pty, core, self._changes.announce)
+            self._journal.note(mark, info)
+            self._terminals[info.id] = Terminal(info, pty, core, partial(self._changed, mark))
             self._opened_by[info.id] = command_id
         self._changes.announce()
         return info
@@ -103,6 +137,12 @@ class Terminals:
     async def close(self) -> None:
         async with self._opening:
             await asyncio.gather(*(terminal.close() for terminal in self._terminals.values()))
+        await self._reaping
+
+    def _changed(self, mark: str, before: TerminalInfo, after: TerminalInfo) -> None:
+        if before.running and not after.running:
+            self._journal.note(mark, after)
+        self._changes.announce()
 
 
 def _check_size(columns: int, rows: int) -> None:
@@ -114,7 +154,7 @@ def _check_size(columns: int, rows: int) -> None:
         )
 
 
-def _program(argv: Sequence[str], cwd: str, caller: Environment) -> Program:
+def _program(argv: Sequence[str], cwd: str, caller: Environment, mark: str) -> Program:
     if not os.path.isabs(cwd) or not os.path.isdir(cwd):
         raise Refused("bad_folder", f"{cwd} is not a folder.")
     # The operator's own shell keeps the operator's keys, and `qd` in it reaches the same daemon.
@@ -123,10 +163,16 @@ def _program(argv: Sequence[str], cwd: str, caller: Environment) -> Program:
         for name, value in for_child(caller, keep=["*"]).items()
         if name and name not in _OUTER_VARIABLES and not name.startswith(_OUTER_PREFIXES)
     }
-    env |= {"TERM": "xterm-256color", "COLORTERM": "truecolor", "PWD": cwd}
+    env |= {"TERM": "xterm-256color", "COLORTERM": "truecolor", "PWD": cwd, MARK_VARIABLE: mark}
     if HOME_VARIABLE in caller:
         env[HOME_VARIABLE] = caller[HOME_VARIABLE]
     # Past the fork, ptyprocess would not report these, and would leave a copy of the daemon.
     if any("\0" in word for word in (*argv, *env, *env.values())) or any("=" in n for n in env):
         raise Refused("bad_command", "The command or its environment holds a NUL or a bad name.")
-    return Program(argv or (caller.get("SHELL") or "/bin/sh", "-l"), cwd, env)
+    return Program(argv or _login_shell(caller), cwd, env)
+
+
+def _login_shell(caller: Environment) -> tuple[str, ...]:
+    if sys.platform == "win32":
+        return (caller.get("COMSPEC") or "cmd.exe",)
+    return caller.get("SHELL") or "/bin/sh", "-l"

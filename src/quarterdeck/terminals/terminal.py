@@ -1,35 +1,53 @@
 """One terminal: a program, the core that it draws on, and the frames for those who watch."""
 
 import asyncio
+import itertools
 import time
-from collections.abc import AsyncIterator, Callable
-from contextlib import suppress
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import contextmanager, suppress
 
 from msgspec.structs import replace
 
 from quarterdeck.model.errors import Refused
-from quarterdeck.model.terminal import MAX_INPUT_BYTES, Cursor, Frame, Key, Row, TerminalInfo
+from quarterdeck.model.terminal import (
+    MAX_INPUT_BYTES,
+    MAX_NAME,
+    Cursor,
+    Frame,
+    Key,
+    Mode,
+    Mouse,
+    Row,
+    TerminalInfo,
+    Transcript,
+)
+from quarterdeck.model.text import one_line
 from quarterdeck.terminals.changes import Changes
 from quarterdeck.terminals.core import SYNCHRONISED_UPDATE, Core
 from quarterdeck.terminals.keys import encode_key, encode_paste
+from quarterdeck.terminals.mouse import encode_mouse
 from quarterdeck.terminals.pty import Pty
 
 FRAME_SECONDS = 1 / 30
 ECHO_SECONDS = 0.02  # output this soon after input is not held for the next frame
 UPDATE_SECONDS = 0.2  # how long a program may hold the screen for a synchronised update
+TAB_SECONDS = 0.1  # a title may change as fast as a spinner turns
+MAX_TRANSCRIPTS = 8
+
+OnChange = Callable[[TerminalInfo, TerminalInfo], None]  # before, and after
 
 
 class Terminal:
-    def __init__(
-        self, info: TerminalInfo, pty: Pty, core: type[Core], on_change: Callable[[], None]
-    ) -> None:
-        """`on_change` is called whenever `info` changes."""
+    def __init__(self, info: TerminalInfo, pty: Pty, core: type[Core], on_change: OnChange) -> None:
         self.info = info
         self._pty, self._on_change = pty, on_change
         self._core = core(info.columns, info.rows, self._reply)
         self._drawn, self._typed = Changes(), Changes()
         self._typed_at = 0.0
-        self._closed = False
+        self._closed = self._tab_due = False
+        self._title = ""
+        self._transcripts: dict[int, Core] = {}
+        self._transcript_ids = itertools.count(1)
         pty.start(self._on_output, self._on_exit)
 
     def write(self, data: bytes) -> None:
@@ -44,6 +62,8 @@ class Terminal:
         self._pty.write(data)
         self._typed_at = time.monotonic()
         self._typed.announce()
+        if self.info.bell:
+            self._update(bell=False)
 
     def press(self, key: Key) -> None:
         self.write(encode_key(key, self._core))
@@ -51,22 +71,48 @@ class Terminal:
     def paste(self, text: str) -> None:
         self.write(encode_paste(text, self._core))
 
+    def point(self, mouse: Mouse) -> None:
+        if data := encode_mouse(mouse, self._core):
+            self.write(data)
+
+    def focus(self, focused: bool) -> None:
+        self._core.rang = False
+        self._update(bell=False)
+        if self.info.running and self._core.mode(Mode.FOCUS_REPORTS):
+            self._reply(b"\x1b[I" if focused else b"\x1b[O")
+
+    def rename(self, label: str) -> None:
+        self._update(label=one_line(label, MAX_NAME))
+
     def resize(self, columns: int, rows: int) -> None:
         if (columns, rows) != (self.info.columns, self.info.rows):
             self._core.resize(columns, rows)
             self._pty.resize(columns, rows)
-            self.info = replace(self.info, columns=columns, rows=rows)
+            self._update(columns=columns, rows=rows)
             self._drawn.announce()
-            self._on_change()
 
-    def read(self, top: int | None = None) -> Frame:
+    def read(self, top: int | None = None, transcript: int | None = None) -> Frame:
         """Every row of the screen, or of the page of scrollback from `top`."""
-        history = self._core.history()
-        if top is None or top >= history:
+        if top is None and transcript is None:
             return self._frame(dict(enumerate(self._core.screen())))
-        top = max(top, 0)
-        rows = dict(enumerate(self._core.page(top)))
-        return Frame(self.info.columns, self.info.rows, rows, Cursor(visible=False), history, top)
+        if not (core := self._core if transcript is None else self._transcripts.get(transcript)):
+            raise Refused("unknown_transcript", f"Transcript {transcript} is no longer held.")
+        history = core.history()
+        top = history if top is None else min(max(top, 0), history)
+        rows = dict(enumerate(core.page(top)))
+        return Frame(self.info.columns, len(rows), rows, Cursor(visible=False), history, top)
+
+    @contextmanager
+    def transcript(self) -> Iterator[Transcript]:
+        """Its rows keep their numbers, however much the program goes on to print."""
+        if len(self._transcripts) >= MAX_TRANSCRIPTS:
+            raise Refused("too_many", f"{MAX_TRANSCRIPTS} clients are reading this scrollback.")
+        number = next(self._transcript_ids)
+        copy = self._transcripts[number] = self._core.copy()
+        try:
+            yield Transcript(number, copy.lines())
+        finally:
+            del self._transcripts[number]
 
     async def frames(self) -> AsyncIterator[Frame]:
         """Each is made when it is asked for, so a slow watcher skips states and delays nobody."""
@@ -77,7 +123,10 @@ class Terminal:
             rows = self._core.screen()
             resized = len(rows) != len(sent)
             frame = self._frame({y: r for y, r in enumerate(rows) if resized or r != sent[y]})
-            sent, outline = rows, (frame.columns, frame.cursor, frame.history)
+            sent, outline = (
+                rows,
+                (frame.columns, frame.cursor, frame.history, frame.modes, frame.kitty_flags),
+            )
             if frame.changed or outline != last:
                 last = outline
                 yield frame
@@ -92,8 +141,9 @@ class Terminal:
         return survivors
 
     def _frame(self, changed: dict[int, Row]) -> Frame:
-        info, history = self.info, self._core.history()
-        return Frame(info.columns, info.rows, changed, self._core.cursor(), history, history)
+        core, size = self._core, (self.info.columns, self.info.rows)
+        top = core.history()
+        return Frame(*size, changed, core.cursor(), top, top, core.modes(), core.kitty_flags())
 
     async def _until_frame_is_due(self, due: float) -> None:
         now = time.monotonic()
@@ -115,9 +165,22 @@ class Terminal:
             self._pty.write(data)
 
     def _on_output(self, data: bytes) -> None:
-        self._core.feed(data)
+        core = self._core
+        core.feed(data)
         self._drawn.announce()
+        if (core.rang or core.title != self._title) and not self._tab_due:
+            self._tab_due = True
+            asyncio.get_running_loop().call_later(TAB_SECONDS, self._update_tab)
+
+    def _update_tab(self) -> None:
+        self._tab_due, self._title = False, self._core.title
+        self._update(title=one_line(self._title, MAX_NAME), bell=self.info.bell or self._core.rang)
+        self._core.rang = False
 
     def _on_exit(self, code: int) -> None:
-        self.info = replace(self.info, exit_code=code, ended_at=time.time())
-        self._on_change()
+        self._update(exit_code=code, ended_at=time.time())
+
+    def _update(self, **changes: object) -> None:
+        if (info := replace(self.info, **changes)) != self.info:
+            before, self.info = self.info, info
+            self._on_change(before, info)

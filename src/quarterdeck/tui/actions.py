@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 from textual import events
 
 from quarterdeck.model import abilities
+from quarterdeck.model.takeover import why_not_take_over
 from quarterdeck.model.task import Task
 from quarterdeck.tui.panes.run import Tab
+from quarterdeck.tui.terminal.reader import Reader
 
 if TYPE_CHECKING:
     from quarterdeck.tui.deck import Deck
@@ -17,6 +19,9 @@ Side = Literal["left", "right"]
 
 TASKS = ("queue", "run")
 READING = ("queue", "run", "approvals", "ledger")
+TERMINALS, SELECTION = ("terminals",), ("selection",)
+PANES = (*READING, *TERMINALS)
+CHORD = "escape_key"  # stands for whichever key that setting names
 
 
 class Action(NamedTuple):
@@ -32,6 +37,9 @@ class Action(NamedTuple):
 
     def label_for(self, deck: "Deck") -> str:
         return self.label if isinstance(self.label, str) else self.label(deck)
+
+    def key_for(self, deck: "Deck") -> str:
+        return deck.terminals.chord.label if self.keys[0] == CHORD else self.keys[0]
 
     def works_in(self, pane: str | None) -> bool:
         return not self.panes or pane in self.panes
@@ -76,17 +84,36 @@ def _why_no_denial(deck: "Deck") -> str | None:
 
 
 def _why_no_terminal(deck: "Deck") -> str | None:
-    return _live(deck) or (None if deck.terminals.count else "no terminal is open; t opens one")
+    return _live(deck) or (None if deck.terminals.current else "no terminal is open; t opens one")
 
 
 def _why_no_typing(deck: "Deck") -> str | None:
-    ended = None if deck.terminals.current_running else "the terminal's program has ended"
+    current = deck.terminals.current
+    ended = None if current and current.running else "the terminal's program has ended"
     return _why_no_terminal(deck) or ended
+
+
+def _why_no_other_side(deck: "Deck") -> str | None:
+    return None if deck.terminals.split else "one terminal is on show; | shows two"
+
+
+def _why_no_match(deck: "Deck") -> str | None:
+    reader = deck.terminals.view.reader
+    return "nothing has been searched for" if reader and not reader.query else None
+
+
+def _why_no_recheck(deck: "Deck") -> str | None:
+    task = deck.terminal_verbs.task_in_hand
+    return _live(deck) or (abilities.why_not_recheck(task) if task else "no task is selected")
+
+
+def _reading(step: Callable[..., object], *arguments: object) -> Callable[["Deck"], None]:
+    return lambda deck: deck.terminals.view.read(lambda reader: step(reader, *arguments))
 
 
 def _why_no_tabs(deck: "Deck") -> str | None:
     if deck.pane is deck.terminals:
-        return None if deck.terminals.count > 1 else "there is no other terminal"
+        return None if len(deck.terminals.terminals) > 1 else "there is no other terminal"
     if deck.pane is deck.approvals:
         return None if len(deck.mirror.approvals) > 1 else "there is no other approval"
     return _selected(deck)
@@ -126,13 +153,32 @@ ACTIONS = (
     Action("inbox", ("a",), "approvals", "Read what waits for you, before deciding",
            lambda d: d.verbs.open_inbox(), _why_no_inbox,
            ("queue", "run", "terminals", "ledger"), ("queue", "run", "terminals", "ledger")),
-    Action("type", ("enter",), "type", "Type in the terminal, until ctrl+]",
-           lambda d: d.terminals.start_typing(), _why_no_typing, ("terminals",), ("terminals",)),
+    Action("type", ("enter",), "type", "Type in the terminal, until the escape key",
+           lambda d: d.terminals.start_typing(), _why_no_typing, TERMINALS, TERMINALS),
     Action("close", ("x",), "close", "Close the terminal",
-           lambda d: d.verbs.close_terminal(), _why_no_terminal, ("terminals",), ("terminals",),
-           danger=True),
+           lambda d: d.terminal_verbs.close(), _why_no_terminal, TERMINALS, TERMINALS, danger=True),
+    Action("split", ("|",), lambda d: "unsplit" if d.terminals.split else "split",
+           "Show two terminals side by side, or one again",
+           lambda d: d.terminal_verbs.toggle_split(), _why_no_terminal, TERMINALS, TERMINALS),
+    Action("side", ("h", "l", "left", "right"), "other side", "Go to the terminal beside it",
+           lambda d: d.terminal_verbs.other_side(), _why_no_other_side, TERMINALS, TERMINALS),
+    Action("copy", ("y", "enter"), "copy", "Copy the selection, or the line, to your clipboard",
+           lambda d: d.terminals.copy(), panes=SELECTION, footer=SELECTION),
+    Action("mark", ("v", "space"), "mark", "Start or drop a selection at the caret",
+           _reading(Reader.select), panes=SELECTION, footer=SELECTION),
+    Action("mark_lines", ("V",), "mark lines", "Start or drop a selection of whole lines",
+           _reading(Reader.select, True), panes=SELECTION, footer=SELECTION),
+    Action("search", ("/",), "search", "Search the terminal's scrollback, upwards",
+           lambda d: d.terminals.start_search(), _why_no_terminal,
+           (*TERMINALS, *SELECTION), (*TERMINALS, *SELECTION)),
+    Action("older", ("n",), "older", "Go to the match above",
+           _reading(Reader.next_match, -1), _why_no_match, SELECTION, SELECTION),
+    Action("newer", ("N",), "newer", "Go to the match below",
+           _reading(Reader.next_match, 1), _why_no_match, SELECTION, SELECTION),
+    Action("select", ("v",), "select", "Move a caret through the terminal's text, to copy some",
+           lambda d: d.terminals.start_selecting(), _why_no_terminal, TERMINALS, TERMINALS),
     Action("new", ("n",), "new", "Start a new task",
-           lambda d: d.verbs.new_task(), _live, footer=READING),
+           lambda d: d.verbs.new_task(), _live, PANES, READING),
     Action("land", ("l",), "land", "Land the task's result on its branch",
            lambda d: d.verbs.land(), _task(abilities.why_not_land), READING, READING),
     Action("continue", ("c",), "answer", "Answer the task's open question",
@@ -141,6 +187,9 @@ ACTIONS = (
            lambda d: d.verbs.retry(), _task(abilities.why_not_retry), READING, TASKS),
     Action("rework", ("w",), "rework", "Send the task back with your feedback",
            lambda d: d.verbs.rework(), _task(abilities.why_not_rework), READING, TASKS),
+    Action("take_over", ("i",), "take over", "Take over a stopped task, in its agent's interface",
+           lambda d: d.terminal_verbs.open_worktree(take_over=True), _task(why_not_take_over),
+           PANES, TASKS),
     Action("diff", ("d",), "diff", "Read the task's diff",
            lambda d: d.verbs.read(Tab.DIFF), _task(_why_no_diff), READING, TASKS),
     Action("cancel", ("x",), "cancel", "Cancel the task and stop its processes",
@@ -150,7 +199,7 @@ ACTIONS = (
            lambda d: d.step_tab(1), _why_no_tabs, footer=(*TASKS, "terminals", "approvals")),
     Action("previous_tab", ("[",), "previous", "Previous tab, terminal or approval",
            lambda d: d.step_tab(-1), _why_no_tabs),
-    Action("back", ("esc",), "back", "Back out of a zoom, a pane or a filter",
+    Action("back", ("esc",), "back", "Back out of scrollback, a zoom, a pane or a filter",
            lambda d: d.back(), _why_no_way_back, footer="everywhere"),
     Action("restart", ("S",), "start daemon", "Start the daemon when it has gone",
            lambda d: d.verbs.start_daemon(),
@@ -162,14 +211,22 @@ ACTIONS = (
     Action("checks", ("v",), "checks", "Read the task's checks and their output",
            lambda d: d.verbs.read(Tab.CHECKS), _selected, READING),
     Action("shell", ("t",), "shell", "Open a shell in the project",
-           lambda d: d.verbs.open_shell(d.place.project), _live, footer=(*TASKS, "terminals")),
+           lambda d: d.terminal_verbs.open_shell(), _live, footer=(*TASKS, "terminals")),
+    Action("terminal", ("O",), "open…", "Open an agent, its login or any command, in any folder",
+           lambda d: d.terminal_verbs.open_any(), _live, footer=TERMINALS),
     Action("worktree", ("T",), "worktree shell", "Open a shell in a worktree of the task",
-           lambda d: d.verbs.open_worktree(), _task(_why_no_worktree), footer=("terminals",)),
+           lambda d: d.terminal_verbs.open_worktree(), _task(_why_no_worktree), footer=TERMINALS),
+    Action("recheck", ("C",), "check", "Commit what is in the task's worktree and run its checks",
+           lambda d: d.terminal_verbs.recheck(), _why_no_recheck, PANES, TERMINALS),
+    Action("rename", ("r",), "rename", "Rename the terminal",
+           lambda d: d.terminal_verbs.rename(), _why_no_terminal, TERMINALS, TERMINALS),
+    Action("send_chord", (CHORD,), "send it", "Send the escape key itself, and go on typing",
+           lambda d: d.terminals.send_chord(), _why_no_typing, TERMINALS),
     Action("zoom", ("+",), lambda d: "unzoom" if d.zoomed else "zoom",
            "Give the pane the whole window, or give it back",
            lambda d: d.toggle_zoom(), footer="everywhere"),
     Action("filter", ("/",), "filter", "Filter the queue by id, title, status, agent or project",
-           lambda d: d.verbs.filter(), footer=("queue",)),
+           lambda d: d.verbs.filter(), panes=READING, footer=("queue",)),
     Action("pause", ("p",), lambda d: "resume" if d.mirror.paused else "pause",
            "Pause or resume the queue; running work goes on",
            lambda d: d.verbs.toggle_pause(), _live, footer=("queue",)),
@@ -187,15 +244,30 @@ ACTIONS = (
     Action("next_pane", ("tab",), "next pane", "Go to the next pane", lambda d: d.step_pane(1)),
     Action("previous_pane", ("shift+tab",), "previous pane", "Go to the previous pane",
            lambda d: d.step_pane(-1)),
-    Action("down", ("j", "down"), "down", "Down a row", lambda d: d.move(1), panes=READING),
-    Action("up", ("k", "up"), "up", "Up a row", lambda d: d.move(-1), panes=READING),
+    Action("down", ("j", "down"), "down", "Down a row", lambda d: d.move(1)),
+    Action("up", ("k", "up"), "up", "Up a row", lambda d: d.move(-1)),
     Action("page_down", ("space", "pagedown"), "page down", "Down a page",
-           lambda d: d.move(pages=1), panes=READING),
+           lambda d: d.move(pages=1), panes=PANES),
     Action("page_up", ("b", "pageup"), "page up", "Up a page",
-           lambda d: d.move(pages=-1), panes=READING),
-    Action("top", ("g", "home"), "top", "To the top", lambda d: d.jump(False), panes=READING),
+           lambda d: d.move(pages=-1), panes=PANES),
+    Action("top", ("g", "home"), "top", "To the top", lambda d: d.jump(False)),
     Action("end", ("G", "end"), "end", "To the end; a log is followed from there",
-           lambda d: d.jump(True), panes=READING),
+           lambda d: d.jump(True)),
+    Action("caret_page_down", ("pagedown", "ctrl+f"), "page down", "Move the caret down a page",
+           lambda d: d.move(pages=1), panes=SELECTION),
+    Action("caret_page_up", ("pageup", "ctrl+b"), "page up", "Move the caret up a page",
+           lambda d: d.move(pages=-1), panes=SELECTION),
+    Action("left", ("h", "left"), "left", "Left a character", _reading(Reader.step, -1),
+           panes=SELECTION),
+    Action("right", ("l", "right"), "right", "Right a character", _reading(Reader.step, 1),
+           panes=SELECTION),
+    Action("word", ("w",), "word", "To the next word", _reading(Reader.word, 1), panes=SELECTION),
+    Action("word_back", ("b",), "word back", "Back a word", _reading(Reader.word, -1),
+           panes=SELECTION),
+    Action("line_start", ("0",), "line start", "To the start of the line",
+           _reading(Reader.edge, False), panes=SELECTION),
+    Action("line_end", ("$",), "line end", "To the end of the line",
+           _reading(Reader.edge, True), panes=SELECTION),
     Action("palette", (":", "ctrl+p"), "palette", "Find an action or a task by name",
            lambda d: d.verbs.palette()),
     Action("help", ("?",), "help", "List the keys, and run one",
@@ -224,6 +296,6 @@ def for_footer(deck: "Deck", side: Side) -> Iterator[Action]:
         if isinstance(action.footer, str):
             offered = action.footer == ("pinned" if side == "right" else "everywhere")
         else:
-            offered = side == "left" and deck.pane.id in action.footer
+            offered = side == "left" and deck.context in action.footer
         if offered and action.why_not(deck) is None:
             yield action

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Literal, cast
 from textual import events
 from textual.app import App
 from textual.driver import Driver
+from textual.message import Message
 
 from quarterdeck.model.text import plain
 from quarterdeck.tui.deck import Deck
@@ -23,6 +24,7 @@ CATCH_UP_SECONDS = 1
 class QuarterdeckApp(App[Literal["demo"]], inherit_bindings=False):
     TITLE = "Quarterdeck"
     ENABLE_COMMAND_PALETTE = False  # ours is fed by the action table
+    _inputs_waiting = 0
 
     def __init__(self, mirror: Mirror, place: Place, driver: type[Driver] | None = None) -> None:
         super().__init__(driver, css_path=[stylesheet("deck"), stylesheet("terminal")])
@@ -41,16 +43,37 @@ class QuarterdeckApp(App[Literal["demo"]], inherit_bindings=False):
         """The daemon is asked while the stylesheets are parsed, and is not waited for."""
         in_background(self, self._mirror.follow)
 
+    def post_message(self, message: Message) -> bool:
+        """A key for a terminal skips the queue, unless earlier input is still in it."""
+        if _is_fresh_input(message):
+            if not self._inputs_waiting and isinstance(message, events.Key):
+                terminals = self.deck.terminals if self.screen_stack else None
+                if terminals and terminals.typing and terminals.wants(message):
+                    return True
+            self._inputs_waiting += 1
+        return super().post_message(message)
+
     async def on_event(self, event: events.Event) -> None:
+        if not _is_fresh_input(event):
+            await super().on_event(event)
+            return
+        try:
+            await self._take_input(event)
+        finally:
+            self._inputs_waiting -= 1
+
+    async def _take_input(self, event: events.Event) -> None:
         """Textual runs a binding after later keys have already gone to the focused widget.
 
         Typed ahead, the text after `n` would then be taken as commands. So a key's effect,
         such as opening a dialog, is complete here before the next key is looked at.
         """
-        if not isinstance(event, events.Key | events.Paste) or event.is_forwarded:
+        if self.screen is self.deck and self.deck.terminals.wants(event):
+            return
+        if not isinstance(event, events.Key | events.Paste):
             await super().on_event(event)
         elif self.screen is self.deck:
-            if not self.deck.terminals.wants(event) and not await self.deck.take(event):
+            if not await self.deck.take(event):
                 await super().on_event(event)
         elif not await self._dialog_takes(event):
             await super().on_event(event)
@@ -77,3 +100,7 @@ class QuarterdeckApp(App[Literal["demo"]], inherit_bindings=False):
         if (self.focused or self.screen).call_later(handled.set):
             with suppress(TimeoutError):  # the widget may have been closed by that very key
                 await asyncio.wait_for(handled.wait(), CATCH_UP_SECONDS)
+
+
+def _is_fresh_input(message: Message) -> bool:
+    return isinstance(message, events.InputEvent | events.Paste) and not message.is_forwarded

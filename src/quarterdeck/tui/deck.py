@@ -10,6 +10,7 @@ from textual.content import Content
 from textual.screen import Screen
 from textual.widget import Widget
 
+from quarterdeck.model.terminal import SCROLLBACK_ROWS, UNCONFINED
 from quarterdeck.model.text import plain
 from quarterdeck.tui import actions
 from quarterdeck.tui.bars import MIN_HEIGHT, MIN_WIDTH, Footer, Header, TooSmall
@@ -20,7 +21,9 @@ from quarterdeck.tui.panes.approvals import ApprovalsPane
 from quarterdeck.tui.panes.ledger import LedgerPane
 from quarterdeck.tui.panes.queue import QueuePane
 from quarterdeck.tui.panes.run import RunPane
+from quarterdeck.tui.terminal.keyboard import key_of
 from quarterdeck.tui.terminal.pane import TerminalsPane
+from quarterdeck.tui.terminal.verbs import TerminalVerbs
 from quarterdeck.tui.verbs import Verbs
 
 if TYPE_CHECKING:
@@ -40,7 +43,9 @@ class Deck(Screen[None], inherit_bindings=False):
         self.place: Place = place
         self.queue = QueuePane(mirror, self._task_selected)
         self.run = RunPane(mirror, place)
-        self.terminals: TerminalsPane = TerminalsPane(mirror.client, id="terminals")
+        self.terminals: TerminalsPane = TerminalsPane(
+            mirror.client, mirror.home.config_file, id="terminals"
+        )
         self.approvals: ApprovalsPane = ApprovalsPane(mirror, self._approval_selected)
         self.ledger = LedgerPane(mirror)
         self.panes: list[Widget] = [
@@ -53,11 +58,18 @@ class Deck(Screen[None], inherit_bindings=False):
         self.pane: Widget = self.queue
         self.zoomed: bool = False
         self.verbs: Verbs = Verbs(self)
+        self.terminal_verbs: TerminalVerbs = TerminalVerbs(self)
         self._left = Vertical(self.queue, self.approvals, self.ledger, id="left")
         self._right = Vertical(self.run, self.terminals, id="right")
         self._footer = Footer(self._hints)
         self._approval_id: int | None = None
         mirror.listen(self._mirror_changed)
+
+    @property
+    def context(self) -> str | None:
+        """Whose keys are in force: the pane's, or those of a selection in a terminal."""
+        selecting = self.pane is self.terminals and self.terminals.view.selecting
+        return "selection" if selecting else self.pane.id
 
     def compose(self) -> ComposeResult:
         for pane in self.panes:
@@ -90,6 +102,9 @@ class Deck(Screen[None], inherit_bindings=False):
     def on_terminals_pane_changed(self) -> None:
         self._footer.redraw()
 
+    async def on_terminals_pane_handed_back(self, message: TerminalsPane.HandedBack) -> None:
+        await self.terminal_verbs.offer_checks(message.task)
+
     async def take(self, event: events.Key | events.Paste) -> bool:
         """Deal with a key or a paste, if it means anything here."""
         if self.queue.take(event):
@@ -97,7 +112,10 @@ class Deck(Screen[None], inherit_bindings=False):
             return True
         if isinstance(event, events.Paste):
             return False
-        action = actions.for_key(actions.key_name(event), self.pane.id)
+        key = actions.key_name(event)
+        if self.context == "terminals" and key_of(event) == self.terminals.chord.key:
+            key = actions.CHORD
+        action = actions.for_key(key, self.context)
         if action and (not self.has_class("tiny") or action.id == "quit"):
             await self.perform(action)
         return action is not None
@@ -126,12 +144,14 @@ class Deck(Screen[None], inherit_bindings=False):
         self.go_to(self.panes[(self.panes.index(self.pane) + by) % len(self.panes)])
 
     def move(self, rows: int = 0, pages: int = 0) -> None:
-        if isinstance(self.pane, Canvas):
+        if isinstance(self.pane, Canvas | TerminalsPane):
             self.pane.move(rows + pages * max(self.pane.size.height - 1, 1))
 
     def jump(self, to_end: bool) -> None:
         if isinstance(self.pane, Canvas):
             self.pane.jump(to_end)
+        else:
+            self.move(pages=2 * SCROLLBACK_ROWS * (1 if to_end else -1))
 
     def step_tab(self, by: int) -> None:
         if self.pane is self.terminals:
@@ -146,7 +166,9 @@ class Deck(Screen[None], inherit_bindings=False):
         self._share_room()
 
     def back(self) -> None:
-        if self.zoomed and not self.queue.searching:
+        if self.pane is self.terminals and self.terminals.view.reading:
+            self.terminals.view.go_live()
+        elif self.zoomed and not self.queue.searching:
             self.toggle_zoom()
         elif self.pane is self.queue:
             self.queue.end_search()
@@ -154,6 +176,7 @@ class Deck(Screen[None], inherit_bindings=False):
             self.go_to(self.queue)
 
     async def open(self, dialog: "Dialog") -> None:
+        self.terminals.stop_typing()
         dialog.css_path = [stylesheet("dialogs")]
         await self.app.push_screen(dialog)
 
@@ -212,10 +235,19 @@ class Deck(Screen[None], inherit_bindings=False):
 
     def _hints(self) -> tuple[list[Content], Content]:
         if self.terminals.typing:
-            return [text("Keys go to the terminal.")], hint("ctrl+]", "leaves it")
+            leave = hint(self.terminals.chord.label, "leaves")
+            notice = f"Keys go to the terminal, {UNCONFINED}"
+            fits = len(notice) + leave.cell_length + 4 <= self.app.size.width
+            return [text(notice if fits else UNCONFINED.capitalize())], leave
+        if self.terminals.query_typed is not None:
+            keys = hints(("↑↓", "other matches"), ("enter", "keep"), ("esc", "cancel"))
+            return [text("Type to search.")], keys
         if self.queue.searching:
             return [text("Type to filter.")], hints(("enter", "keep"), ("esc", "clear"))
         return self._offers("left"), text("  ").join(self._offers("right"))
 
     def _offers(self, side: actions.Side) -> list[Content]:
-        return [hint(each.keys[0], each.label_for(self)) for each in actions.for_footer(self, side)]
+        return [
+            hint(each.key_for(self), each.label_for(self))
+            for each in actions.for_footer(self, side)
+        ]

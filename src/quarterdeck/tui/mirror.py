@@ -30,6 +30,7 @@ class Place(NamedTuple):
 
 class Mirror:
     def __init__(self, home: Home, env: Mapping[str, str] | None = None) -> None:
+        self.home = home
         self.client = Client(home, env=env)
         self.now: Callable[[], float] = time.time
         self.tasks: dict[int, Task] = {}

@@ -1,6 +1,5 @@
-"""What the actions do to tasks, approvals and terminals. None of them waits for the daemon."""
+"""What the actions do to tasks and approvals. None of them waits for the daemon."""
 
-import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
@@ -11,7 +10,7 @@ from quarterdeck.model.status import Reason
 from quarterdeck.model.task import Task
 from quarterdeck.protocol import commands
 from quarterdeck.tui.canvas import Line, paragraphs
-from quarterdeck.tui.look import MUTED, short_word, text
+from quarterdeck.tui.look import MUTED, text
 from quarterdeck.tui.panes.approvals import request_lines
 from quarterdeck.tui.panes.run import Tab
 from quarterdeck.tui.work import in_background
@@ -39,10 +38,10 @@ class Verbs:
 
         def queued(task: Task) -> None:
             self._mirror.learn([task])
-            self._show(task.id)
+            self.show(task.id)
 
         if self._mirror.lacks_agents or self._mirror.agents_problem:
-            self._start(self._mirror.list_agents)  # it may have been put right since
+            self.start(self._mirror.list_agents)  # it may have been put right since
         await self._deck.open(NewTask(self._deck, self._form, queued))
 
     def open_task(self) -> None:
@@ -69,10 +68,10 @@ class Verbs:
                 self._deck.say(f"Task {task.id} did not land: {after.message}", problem=True)
 
         if task.target:
-            self._start(partial(land, None))
+            self.start(partial(land, None))
         else:
             why = paragraphs("It began on a detached HEAD, so it has no branch to land on.")
-            await self._ask(f"Land task {task.id}", list(why), "Branch", land)
+            await self.ask(f"Land task {task.id}", list(why), "Branch", land)
 
     async def cancel(self) -> None:
         task = self._task
@@ -83,10 +82,10 @@ class Verbs:
                 self._deck.say(f"Task {task.id}: {after.message}", problem=True)
 
         effect = f"{task.title}\n\nIts processes are stopped. Its work so far is kept."
-        await self._confirm(f"Cancel task {task.id}?", effect, "cancel it", cancel)
+        await self.confirm(f"Cancel task {task.id}?", effect, "cancel it", cancel)
 
     def retry(self) -> None:
-        self._start(partial(self._call, commands.Retry(self._task.id)))
+        self.start(partial(self._call, commands.Retry(self._task.id)))
 
     async def rework(self) -> None:
         task = self._task
@@ -95,18 +94,18 @@ class Verbs:
             await self._call(commands.Rework(task.id, feedback))
 
         about = [Line(text(task.title, "bold")), *paragraphs(task.message, MUTED)]
-        await self._ask(f"Rework task {task.id}", about, "What should be different?", rework)
+        await self.ask(f"Rework task {task.id}", about, "What should be different?", rework)
 
     def prioritise(self, by: int) -> None:
         task = self._task
-        self._start(partial(self._call, commands.Prioritise(task.id, task.priority + by)))
+        self.start(partial(self._call, commands.Prioritise(task.id, task.priority + by)))
 
     def toggle_pause(self) -> None:
-        self._start(partial(self._call, commands.SetPaused(not self._mirror.paused)))
+        self.start(partial(self._call, commands.SetPaused(not self._mirror.paused)))
 
     def start_daemon(self) -> None:
         self._deck.say("Starting the daemon…")
-        self._start(partial(self._call, commands.Ping()))
+        self.start(partial(self._call, commands.Ping()))
 
     def open_inbox(self) -> None:
         if task := self._deck.queue.selected:
@@ -118,52 +117,19 @@ class Verbs:
         if self._approval.kind == "question":
             await self._answer(self._approval)
         else:
-            self._start(partial(self._decide, self._approval, True, ""))
+            self.start(partial(self._decide, self._approval, True, ""))
 
     def deny(self) -> None:
-        self._start(partial(self._decide, self._approval, False, ""))
+        self.start(partial(self._decide, self._approval, False, ""))
 
     async def explain(self) -> None:
         approval = self._approval
         title, deny = f"Deny approval {approval.id}", partial(self._decide, approval, False)
-        await self._ask(title, request_lines(approval), "Tell the agent why", deny)
+        await self.ask(title, request_lines(approval), "Tell the agent why", deny)
 
     async def answer_question(self) -> None:
         assert self.open_question
         await self._answer(self.open_question)
-
-    async def open_shell(self, folder: str) -> None:
-        """Returns once the pane has the keyboard, so what is typed ahead is kept for the shell."""
-        begun = asyncio.Event()
-
-        async def open_shell() -> None:
-            begun.set()
-            await self._deck.terminals.open_shell(folder)
-
-        self._deck.go_to(self._deck.terminals)
-        self._start(open_shell)
-        await begun.wait()
-
-    async def open_worktree(self) -> None:
-        from quarterdeck.tui.dialogs.menu import Entry, Menu
-
-        entries = [
-            Entry("", f"{each.id}  {short_word(each.status)}", partial(self.open_shell, folder))
-            for each in self._task.packages
-            if (folder := each.workspace)
-        ]
-        if len(entries) == 1:
-            await entries[0].run()
-        else:
-            await self._deck.open(Menu("Open a shell in which package?", lambda _: entries))
-
-    async def close_terminal(self) -> None:
-        terminals = self._deck.terminals
-        if terminals.current_running:
-            effect = "Whatever is running in it is stopped."
-            await self._confirm("Close this terminal?", effect, "close it", terminals.close_current)
-        else:
-            self._start(terminals.close_current)
 
     async def help(self) -> None:
         from quarterdeck.tui.dialogs.commands import help_menu
@@ -173,7 +139,7 @@ class Verbs:
     async def palette(self) -> None:
         from quarterdeck.tui.dialogs.commands import palette
 
-        await self._deck.open(palette(self._deck, self._show))
+        await self._deck.open(palette(self._deck, self.show))
 
     @property
     def _task(self) -> Task:
@@ -185,7 +151,7 @@ class Verbs:
         assert self._deck.approvals.selected
         return self._deck.approvals.selected
 
-    def _show(self, task_id: int) -> None:
+    def show(self, task_id: int) -> None:
         self._deck.queue.select(task_id)
         self._deck.run.open(Tab.PACKAGES)
         self._deck.go_to(self._deck.queue)
@@ -193,7 +159,7 @@ class Verbs:
     async def _answer(self, question: Approval) -> None:
         title = f"Answer task {question.task} (question {question.id})"
         answer = partial(self._decide, question, True)
-        await self._ask(title, request_lines(question), "Your answer", answer, question.options)
+        await self.ask(title, request_lines(question), "Your answer", answer, question.options)
 
     async def _decide(self, approval: Approval, allow: bool, words: str) -> None:
         deck = self._deck
@@ -201,7 +167,7 @@ class Verbs:
         if deck.pane is deck.approvals and not self._mirror.approvals.keys() - {approval.id}:
             deck.go_to(deck.queue)
 
-    async def _ask(
+    async def ask(
         self,
         title: str,
         about: Sequence[Line],
@@ -213,14 +179,14 @@ class Verbs:
 
         await self._deck.open(Ask(title, about, prompt, options, send, self._drafts))
 
-    async def _confirm(
+    async def confirm(
         self, question: str, effect: str, verb: str, work: Callable[[], Awaitable[object]]
     ) -> None:
         from quarterdeck.tui.dialogs.confirm import Confirm
 
-        await self._deck.open(Confirm(question, effect, verb, partial(self._start, work)))
+        await self._deck.open(Confirm(question, effect, verb, partial(self.start, work)))
 
-    def _start(self, work: Callable[[], Awaitable[object]]) -> None:
+    def start(self, work: Callable[[], Awaitable[object]]) -> None:
         in_background(self._deck, partial(self._reporting, work))
 
     async def _reporting(self, work: Callable[[], Awaitable[object]]) -> None:

@@ -38,7 +38,7 @@ def palette(deck: "Deck", show_task: Callable[[int], None]) -> Menu:
 
 
 def _here(deck: "Deck") -> list[Action]:
-    return [action for action in ACTIONS if action.works_in(deck.pane.id)]
+    return [action for action in ACTIONS if action.works_in(deck.context)]
 
 
 def _entry(deck: "Deck", action: Action) -> Entry:
@@ -51,7 +51,7 @@ def _entry(deck: "Deck", action: Action) -> Entry:
         else:
             await deck.perform(action)
 
-    return Entry(action.keys[0], action.help, run, action.why_not(deck), action.danger)
+    return Entry(action.key_for(deck), action.help, run, action.why_not(deck), action.danger)
 
 
 def _subject(deck: "Deck") -> int | None:

@@ -3,7 +3,7 @@
 import codecs
 import re
 import string
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from textual import events
 from textual._xterm_parser import BRACKETED_PASTE_END, BRACKETED_PASTE_START, XTermParser
@@ -11,6 +11,7 @@ from textual.keys import _character_to_key
 from textual.message import Message
 
 from quarterdeck.model.terminal import Key, Modifier
+from quarterdeck.tui.terminal.output import RECEIPT
 
 ESC = "\x1b"
 ESCAPE_SECONDS = 0.01  # a lone ESC is the key after this long
@@ -46,7 +47,8 @@ class _Parser(XTermParser):
 class Keyboard:
     """Gives Textual's parser whole sequences only, and no pastes: it finds keys inside those."""
 
-    def __init__(self) -> None:
+    def __init__(self, on_receipt: Callable[[], None] = lambda: None) -> None:
+        self._on_receipt = on_receipt
         self._decode = codecs.getincrementaldecoder("utf-8")("replace").decode
         self._parser = _Parser()
         self._held = ""
@@ -63,6 +65,9 @@ class Keyboard:
 
     def feed(self, data: bytes) -> list[Message]:
         text, self._held = self._held + self._decode(data), ""
+        for _ in range(text.count(RECEIPT)):
+            self._on_receipt()
+        text = text.replace(RECEIPT, "")
         if unfinished := _UNFINISHED.search(text):
             text, self._held = text[: unfinished.start()], unfinished[0]
         messages: list[Message] = []

@@ -3,8 +3,13 @@
 import asyncio
 import os
 import select
+import time
+from contextlib import suppress
 
 MAX_BACKLOG_BYTES = 1024 * 1024  # beyond this the whole screen waits for the link
+# A terminal answers a status query once it has read all before it, however much SSH has buffered.
+QUERY, RECEIPT = "\x1b[5n", "\x1b[0n"
+RECEIPT_SECONDS, LAST_RECEIPT_SECONDS = 5.0, 0.5
 
 
 class Output:
@@ -18,6 +23,42 @@ class Output:
         except OSError:  # after su it belongs to another user
             self._fd = os.dup(terminal)
         self.caught_up.set()
+        self._received = asyncio.Event()
+        self._unanswered = 0
+        self._answers = False  # one that never does is asked once, and never waited for
+
+    def ask_for_receipt(self) -> None:
+        if self._answers or not self._unanswered:
+            self._unanswered += 1
+            self._received.clear()
+            self.write(QUERY)
+
+    def take_receipt(self) -> None:
+        self._answers, self._unanswered = True, max(self._unanswered - 1, 0)
+        if not self._unanswered:
+            self._received.set()
+
+    async def until_received(self) -> None:
+        if self._answers and self._unanswered:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(RECEIPT_SECONDS):
+                    await self._received.wait()
+                return
+            self._answers = False
+
+    def collect_receipts(self, keyboard: int) -> None:
+        """Before leaving, or the shell would be left to read them as keys."""
+        self.drain()
+        read, until = b"", time.monotonic() + LAST_RECEIPT_SECONDS
+        with suppress(OSError):
+            while read.count(RECEIPT.encode()) < self._unanswered:
+                if not select.select([keyboard], [], [], max(until - time.monotonic(), 0))[0]:
+                    break
+                if not (more := os.read(keyboard, 4096)):
+                    break
+                read += more
+        self._unanswered = 0
+        self._received.set()
 
     def write(self, text: str) -> None:
         """Sent at the next `flush`, or on the loop's next turn."""

@@ -1,241 +1,375 @@
-"""The terminals pane: its tabs, and who has the keyboard."""
+"""The terminals pane: its tabs, its one or two views, and who has the keyboard."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import aclosing
 from functools import partial
+from pathlib import Path
 
 from textual import events
 from textual.app import ComposeResult
-from textual.content import Content
+from textual.geometry import Offset, Size
 from textual.message import Message
 from textual.widget import Widget
 
-from quarterdeck.model.errors import QuarterdeckError
+from quarterdeck.model.chord import Chord
+from quarterdeck.model.errors import QuarterdeckError, Refused
 from quarterdeck.model.terminal import MAX_INPUT_BYTES, TerminalInfo
-from quarterdeck.model.text import one_line
+from quarterdeck.model.text import count
+from quarterdeck.protocol import terminal_commands as commands
 from quarterdeck.protocol.client import Client
 from quarterdeck.protocol.commands import Call
-from quarterdeck.protocol.terminal_commands import (
-    CloseTerminal,
-    OpenTerminal,
-    SendKey,
-    SendPaste,
-    WatchTerminals,
-)
+from quarterdeck.tui.look import text
+from quarterdeck.tui.terminal import captions
+from quarterdeck.tui.terminal.driver import show_cursor
 from quarterdeck.tui.terminal.keyboard import key_of
+from quarterdeck.tui.terminal.pointer import Pointer
+from quarterdeck.tui.terminal.reader import Reader
+from quarterdeck.tui.terminal.sizes import Sizes
 from quarterdeck.tui.terminal.view import TerminalView
+from quarterdeck.tui.typed import edited
 from quarterdeck.tui.work import in_background
 
-TITLE = "3 Terminals"
-LEAVE_KEY, LEAVE_LABEL = "ctrl+right_square_bracket", "ctrl+]"
-WHEEL_ROWS = 3
-
 _Input = Callable[[int], Call[None]]  # given a terminal's id
+Opener = Callable[[Size], Call[TerminalInfo]]
 
 
 class TerminalsPane(Widget, can_focus=True):
     class Changed(Message):
-        """`count`, `current_running` or `typing` has changed."""
+        """What can be done here may have changed."""
 
-    def __init__(self, client: Client, id: str | None = None) -> None:
+    class HandedBack(Message):
+        """The operator has left the interface of a task's agent."""
+
+        def __init__(self, task: int) -> None:
+            super().__init__()
+            self.task = task
+
+    def __init__(self, client: Client, config_file: str, id: str | None = None) -> None:
         super().__init__(id=id)
-        self._client = client
-        self._view = TerminalView(client)
-        self._terminals: dict[int, TerminalInfo] = {}
-        self._typing = False
-        self._typed_ahead: list[_Input] | None = None  # a list while a shell is being opened
-        self._announced = (0, False, False)
-        self.border_title = TITLE
+        self.client = client
+        self.chord = Chord()
+        self.terminals: dict[int, TerminalInfo] = {}
+        self.view = TerminalView(client)  # the current one
+        self.views = [self.view]
+        self.typing = False
+        self.query_typed: str | None = None  # a search, while it is being typed
+        self._config_file = config_file
+        self._sizes, self._pointer = Sizes(client), Pointer(self)
+        self._typed_ahead: list[_Input] | None = None  # a list while a terminal is being opened
+        self._told_focus: int | None = None
+        self._captions: tuple[object, ...] = ()
+        self.border_title = text(captions.TITLE)
 
     @property
-    def count(self) -> int:
-        return len(self._terminals)
+    def current(self) -> TerminalInfo | None:
+        return self.terminals.get(self.view.terminal or 0)
 
     @property
-    def current_running(self) -> bool:
-        return self._current is not None and self._current.running
-
-    @property
-    def typing(self) -> bool:
-        return self._typing
-
-    @property
-    def _current(self) -> TerminalInfo | None:
-        return self._terminals.get(self._view.terminal or 0)
+    def split(self) -> bool:
+        return len(self.views) > 1
 
     def compose(self) -> ComposeResult:
-        yield self._view
+        yield self.view
 
     def on_mount(self) -> None:
         self.reconnect()
+        self.watch(self.app, "app_focus", self._update, init=False)
 
     def reconnect(self) -> None:
         in_background(self, self._watch_list, "watch")
 
-    async def open_shell(self, cwd: str) -> None:
-        """Raises what the daemon refuses. Keys pressed meanwhile are kept for the shell."""
+    def open(self, opener: Opener) -> Callable[[], Awaitable[None]]:
+        """Takes the keyboard at once, and keeps what is typed until the work returned is done."""
         typed_ahead = self._typed_ahead = []
         self._set_typing(True)
-        try:
-            opened = await self._client.call(OpenTerminal(cwd, (), *(self._view.room or (80, 24))))
-        except BaseException:
-            self._set_typing(False)
-            raise
-        finally:
-            self._typed_ahead = None
-        self._terminals.setdefault(opened.id, opened)
-        self._select(opened.id)
-        for command in typed_ahead:
-            self._send(command)
 
-    async def close_current(self) -> None:
-        if self._current:
-            closed = await self._client.call(CloseTerminal(self._current.id))
-            self._take([each for each in self._terminals.values() if each.id != closed.id])
+        async def work() -> None:
+            try:
+                opened = await self.client.call(opener(self.view.room or Size(80, 24)))
+            except BaseException:
+                self._typed_ahead = None
+                self._set_typing(False)
+                self._take([*self.terminals.values()])
+                raise
+            self._typed_ahead = None
+            self._show_new(opened)
+            for command in typed_ahead:
+                self._send(command)
+
+        return work
+
+    def adopt(self, opened: TerminalInfo) -> None:
+        self._show_new(opened)
+        self.start_typing()
+
+    async def close(self, terminal: TerminalInfo) -> None:
+        await self.client.call(commands.CloseTerminal(terminal.id))
+        self._take([each for each in self.terminals.values() if each.id != terminal.id])
+        if terminal.running:
+            self._hand_back(terminal)
 
     def start_typing(self) -> None:
-        if self.current_running:
-            self._view.prepare_for_input()
+        if self.current and self.current.running:
+            if self.view.reading:
+                self.view.go_live()
+            self._sizes.claim(self.current.id, None)
             self._set_typing(True)
 
+    def send_chord(self) -> None:
+        self.start_typing()
+        self._send(partial(commands.SendKey, key=self.chord.key))
+
     def next_terminal(self, step: int) -> None:
-        if self._current:
-            ids = list(self._terminals)
-            self._select(ids[(ids.index(self._current.id) + step) % len(ids)])
+        if self.current:
+            ids = list(self.terminals)
+            self._select(ids[(ids.index(self.current.id) + step) % len(ids)])
+
+    async def add_view(self) -> bool:
+        """Whether there was another terminal to show in it."""
+        others = [each for each in self.terminals if each != self.view.terminal]
+        later = [each for each in others if each > (self.view.terminal or 0)]
+        self.views.append(view := TerminalView(self.client))
+        await self.mount(Widget(classes="divider"), view)
+        self.view = view
+        view.show(later[0] if later else max(others, default=None))
+        for each in self.views:
+            if each.terminal is not None:
+                self._sizes.claim(each.terminal, None)
+        return bool(others)
+
+    def drop_view(self, keep: TerminalView) -> None:
+        self.view, self.views = keep, [keep]
+        self.remove_children([child for child in self.children if child is not keep])
+        self._update()
+
+    def view_at(self, place: Offset) -> TerminalView | None:
+        return next((view for view in self.views if view.region.contains_point(place)), None)
+
+    def choose(self, view: TerminalView) -> None:
+        if view is not self.view:
+            self._set_typing(False)
+            self.view = view
+        self.screen.set_focus(self)
+        self._update()
+
+    def move(self, rows: int) -> None:
+        if self.view.selecting:
+            self.view.read(lambda reader: reader.move(rows))
+        else:
+            self.view.scroll_rows(rows)
+
+    def start_selecting(self) -> None:
+        view = self.view
+        x, y = view.frame.cursor.x, view.frame.cursor.y - view.first_row
+
+        def place(reader: Reader) -> None:
+            live = reader.top >= reader.home
+            reader.point(*((reader.top + y, x) if live else (reader.rows[-1], 0)))
+
+        view.selecting = True
+        view.read(place)
+        self._update()
+
+    def start_search(self) -> None:
+        self.view.selecting, self.query_typed = True, ""
+        self.view.read(Reader.start_search)
+        self._update()
+
+    def copy(self) -> None:
+        """By OSC 52, which reaches the operator's own clipboard through SSH."""
+
+        def copy(reader: Reader) -> None:
+            if selected := reader.selected:
+                self.app.copy_to_clipboard(selected)
+                self.notify(f"Copied {count(len(selected), 'character')}.", timeout=2)
+            reader.drop_caret()
+
+        self.view.selecting = False
+        self.view.read(copy)
 
     def wants(self, event: events.Event) -> bool:
         """Offered every event before the app's bindings. True when it has been dealt with."""
-        if not isinstance(event, events.Key | events.Paste) or event.is_forwarded:
+        if isinstance(event, events.MouseEvent):
+            return self._pointer.take(event)
+        if not isinstance(event, events.Key | events.Paste):
             return False
-        if not self.is_attached or self.screen is not self.app.screen:
+        if self.query_typed is not None:
+            self._edit_search(self.query_typed, event)
+        elif not self.typing:
+            return False
+        elif isinstance(event, events.Paste):
+            self._paste(event.text)
+        elif (key := key_of(event)) == self.chord.key:
             self._set_typing(False)
-            return False
-        if isinstance(event, events.Paste):
-            if self._typing:
-                self._paste(event.text)
-            return self._typing
-        if self._typing:
-            self._type(event)
-            return True
-        return self.screen.focused is self and self._browse(event.key)
+        else:
+            self._send(partial(commands.SendKey, key=key))
+        return True
+
+    def stop_typing(self) -> None:
+        self._set_typing(False)
 
     def on_blur(self) -> None:
         # Switching to another window blurs too, and the operator comes back expecting to type.
         if self.app.app_focus and self.screen.focused is not self:
             self._set_typing(False)
-
-    def on_click(self) -> None:
-        self.start_typing()
+            if self.view.selecting:
+                self.view.go_live()
 
     def on_resize(self) -> None:
-        self._view.fit()
-        self._update_border()
+        for view in self.views:
+            view.fit()
+        self._update()
 
-    def on_mouse_scroll_up(self) -> None:
-        self._view.scroll_back(WHEEL_ROWS)
+    def on_terminal_view_changed(self) -> None:
+        if not self.view.selecting:
+            self.query_typed = None
+        self._update()
 
-    def on_mouse_scroll_down(self) -> None:
-        self._view.scroll_back(-WHEEL_ROWS)
+    def _edit_search(self, query: str, event: events.Key | events.Paste) -> None:
+        key = event.key if isinstance(event, events.Key) else ""
+        if (typed := edited(query, event)) is not None:
+            self.query_typed = typed
+            self.view.read(partial(Reader.search, query=typed))
+        elif key in ("up", "down"):
+            self.view.read(partial(Reader.next_match, by=-1 if key == "up" else 1))
+        elif key in ("enter", "escape", "ctrl+c"):
+            self.query_typed = None
+            self.view.selecting = key == "enter"
+            self.view.read(_keep_match if key == "enter" else Reader.drop_caret)
+        self._update()
 
-    def on_terminal_view_scrolled(self) -> None:
-        self._update_border()
-
-    def _type(self, event: events.Key) -> None:
-        if event.key == LEAVE_KEY:
-            self._set_typing(False)
-        elif event.key in ("shift+pageup", "shift+pagedown"):
-            self._browse(event.key.removeprefix("shift+"))
-        else:
-            self._send(partial(SendKey, key=key_of(event)))
-
-    def _browse(self, key: str) -> bool:
-        if key == "enter" and self.current_running:
-            self.start_typing()
-            return True
-        page, everything = max(self._view.size.height - 1, 1), 1 << 30
-        moves = {"up": 1, "k": 1, "pageup": page, "home": everything}
-        moves |= {"down": -1, "j": -1, "pagedown": -page, "end": -everything}
-        if key in moves:
-            self._view.scroll_back(moves[key])
-        return key in moves
-
-    def _paste(self, text: str) -> None:
-        if len(text.encode()) < MAX_INPUT_BYTES:
-            self._send(partial(SendPaste, text=text))
+    def _paste(self, pasted: str) -> None:
+        if len(pasted.encode()) < MAX_INPUT_BYTES:
+            self._send(partial(commands.SendPaste, text=pasted))
         else:
             limit = MAX_INPUT_BYTES >> 20
             self.notify(f"Nothing was pasted: the limit is {limit} MiB.", severity="error")
 
     def _send(self, command: _Input) -> None:
+        view = self.view
         if self._typed_ahead is not None:
             self._typed_ahead.append(command)
-        elif self._current:
-            self._view.prepare_for_input()
-            self._client.send(command(self._current.id))
+        elif view.terminal is not None:
+            if view.reading:
+                view.go_live()
+            if not self._sizes.settled(view.terminal):
+                self._sizes.claim(view.terminal, view.room)
+            self.client.send(command(view.terminal))
 
     async def _watch_list(self) -> None:
         try:
-            async with aclosing(self._client.stream(WatchTerminals())) as lists:
-                # The same id may be another daemon's terminal, so the first list always selects.
-                self._take(await anext(lists), afresh=True)
+            async with aclosing(self.client.stream(commands.WatchTerminals())) as lists:
+                terminals = await anext(lists)
+                if self.terminals and self._typed_ahead is None and not self.typing:
+                    self._sizes = Sizes(self.client)  # the same ids may be another daemon's
+                self._take(terminals)
+                for view in self.views:
+                    view.show(view.terminal)
                 async for terminals in lists:
                     self._take(terminals)
         except QuarterdeckError:
             self._set_typing(False)
 
-    def _take(self, terminals: list[TerminalInfo], afresh: bool = False) -> None:
-        shown = self._view.terminal
-        self._terminals = {terminal.id: terminal for terminal in terminals}
-        if not self.current_running and self._typed_ahead is None:
-            self._set_typing(False)  # keys meant for one program never go to its neighbour
-        if shown not in self._terminals:
-            earlier = [each for each in self._terminals if shown is None or each < shown]
-            self._select(earlier[-1] if earlier else min(self._terminals, default=None))
-        elif afresh:
-            self._select(shown)
-        self._update_border()
+    def _take(self, terminals: list[TerminalInfo]) -> None:
+        self.terminals = {terminal.id: terminal for terminal in terminals}
+        for terminal in terminals:
+            self._sizes.learn(terminal)
+        if self._typed_ahead is None:
+            if self.typing and not (self.current and self.current.running):
+                self._set_typing(False)  # keys meant for one program never go to its neighbour
+                self._hand_back(self.current)
+            there = [view for view in self.views if view.terminal in self.terminals]
+            if self.split and len(there) < 2:
+                self.drop_view(there[0] if there else self.view)
+        if (shown := self.view.terminal) not in self.terminals and not self.split:
+            earlier = [each for each in self.terminals if shown is None or each < shown]
+            self._select(earlier[-1] if earlier else min(self.terminals, default=None))
+        self._update()
+
+    def _show_new(self, opened: TerminalInfo) -> None:
+        self.terminals.setdefault(opened.id, opened)
+        self._sizes.claim(opened.id, None)
+        self._select(opened.id)
+        self._take([*self.terminals.values()])  # it may have ended already
+
+    def _hand_back(self, terminal: TerminalInfo | None) -> None:
+        if terminal and terminal.taken_over and terminal.task:
+            self.post_message(self.HandedBack(terminal.task))
 
     def _select(self, terminal: int | None) -> None:
-        self._view.show(terminal)
-        self._update_border()
+        if beside := [view for view in self.views if terminal and view.terminal == terminal]:
+            self.view = beside[0]
+        else:
+            self.view.show(terminal)
+        self._update()
 
     def _set_typing(self, typing: bool) -> None:
-        if typing != self._typing:
-            self._typing = typing
+        if typing != self.typing:
+            self.typing = typing
             if typing:
+                self._read_chord()
                 self.screen.set_focus(self)
             self.set_class(typing, "-typing")
-            self._view.give_cursor(typing)
-            self._update_border()
+            self._update()
 
-    def _update_border(self) -> None:
-        self.border_title = Content("  ".join([TITLE, self._tabs()]).rstrip())
-        self.border_subtitle = Content(self._hint())
-        state = (self.count, self.current_running, self._typing)
-        if state != self._announced:
-            self._announced = state
-            self.post_message(self.Changed())
+    def _read_chord(self) -> None:
+        from quarterdeck.config.load import load
+        from quarterdeck.config.settings import Settings
 
-    def _tabs(self) -> str:
-        """Every tab where they fit; else the current one and its place."""
-        if not (current := self._current):
-            return ""
-        tabs = {each.id: _label(each) for each in self._terminals.values()}
-        tabs[current.id] = f"[{tabs[current.id]}]"
-        every = " ".join(tabs.values())
-        if len(TITLE) + len(every) + 8 <= self.outer_size.width:
-            return every
-        return f"{tabs[current.id]} {list(tabs).index(current.id) + 1}/{len(tabs)}"
+        try:
+            self.chord = Chord.parse(load(Path(self._config_file), Settings).terminal.escape_key)
+        except Refused as refused:
+            message = f"{refused.message} Until then {self.chord.label} leaves a terminal."
+            self.notify(message, severity="error", markup=False)
 
-    def _hint(self) -> str:
-        hints = [f"{self._view.rows_back} rows back"] if self._view.rows_back else []
-        if self._typing:
-            hints.append(f"{LEAVE_LABEL} leaves")
-        elif self._current:
-            hints.append("enter types" if self._current.running else self._current.state)
-        return " · ".join(hints)
+    def _update(self) -> None:
+        """Bring the cursor, the programs and the borders into line with the pane's state."""
+        if not self.is_attached:
+            return
+        opened = self._typed_ahead is None
+        for view in self.views:
+            view.give_cursor(self.typing and opened and view is self.view)
+        if not self.typing:
+            show_cursor(self.app, None)
+        self._tell_focus(
+            self.view.terminal if self.typing and opened and self.app.app_focus else None
+        )
+        self.call_after_refresh(self._fit_programs)
+        self._update_borders()
+        self.post_message(self.Changed())
+
+    def _tell_focus(self, terminal: int | None) -> None:
+        if terminal != self._told_focus:
+            for each, focused in ((self._told_focus, False), (terminal, True)):
+                if each is not None:
+                    self.client.send(commands.SendFocus(each, focused))
+            self._told_focus = terminal
+
+    def _fit_programs(self) -> None:
+        """Only while the pane is in use: when it shrinks behind another, its programs do not."""
+        if self.typing or self.screen.focused is self:
+            for view in self.views:
+                terminal = self.terminals.get(view.terminal or 0)
+                if terminal and (terminal.id in self._sizes.ours or not terminal.running):
+                    self._sizes.claim(terminal.id, view.room)
+
+    def _update_borders(self) -> None:
+        current, width = self.current, self.outer_size.width
+        shown = [view.terminal for view in self.views]
+        title = captions.title([*self.terminals.values()], current, shown, self.typing, width)
+        parts = captions.position(self.view.reader, self.query_typed)
+        if self.typing:
+            parts.append(f"{self.chord.label} leaves")
+        elif self.view.selecting:
+            parts += [] if self.query_typed is not None else ["selecting"]
+        elif current:
+            parts.append("enter types" if current.running else current.state)
+        subtitle = captions.subtitle(current, parts, width) if current else text(" · ".join(parts))
+        if (said := (title.plain, subtitle.plain)) != self._captions:
+            self._captions = said
+            self.border_title, self.border_subtitle = title, subtitle
 
 
-def _label(terminal: TerminalInfo) -> str:
-    label = f"{terminal.id}:{one_line(terminal.name, 16)}"
-    return label if terminal.running else f"{label} ({terminal.state})"
+def _keep_match(reader: Reader) -> None:
+    if reader.caret is None:
+        reader.point(reader.rows[-1], 0)

@@ -7,6 +7,7 @@ from functools import cached_property
 from textual.drivers.linux_driver import LinuxDriver
 from textual.message import Message
 
+from quarterdeck.tui.terminal.driver import restore_cursor
 from quarterdeck.tui.terminal.keyboard import Keyboard
 from quarterdeck.tui.terminal.output import Output
 
@@ -26,9 +27,11 @@ class PosixDriver(LinuxDriver):
 
     def start_application_mode(self) -> None:
         super().start_application_mode()  # type: ignore[no-untyped-call]
-        self._loop.add_reader(self.fileno, self._read, Keyboard())
+        self._loop.add_reader(self.fileno, self._read, Keyboard(self.output.take_receipt))
+        restore_cursor(self)
 
     def stop_application_mode(self) -> None:
+        restore_cursor(self, leaving=True)
         super().stop_application_mode()
         self.output.drain()
 
@@ -42,10 +45,23 @@ class PosixDriver(LinuxDriver):
 
     def disable_input(self) -> None:
         self._loop.remove_reader(self.fileno)
+        self.output.collect_receipts(self.fileno)
         super().disable_input()
 
     def send_message(self, message: Message) -> None:
         self._app.post_message(message)
+
+    def _sigtstp_application(self, *_: object) -> None:
+        """A signal can come in the middle of a write, so it waits for the loop's next turn."""
+        self._loop.call_soon_threadsafe(super()._sigtstp_application)
+
+    def _sigcont_application(self, *_: object) -> None:
+        self._loop.call_soon_threadsafe(self._resume)
+
+    def _resume(self) -> None:
+        if self._must_signal_resume:
+            super()._sigcont_application()
+        self._app.refresh()
 
     def _read(self, keyboard: Keyboard) -> None:
         try:

@@ -1,65 +1,58 @@
-"""One terminal's screen: it watches while there is room to show it, and paints what changes."""
+"""One terminal on show: its live screen while there is room for it, or its scrollback."""
 
+from collections.abc import Callable
 from contextlib import aclosing, suppress
 from functools import partial
+from textwrap import wrap
 
-from rich.console import Console
-from rich.control import Control
-from textual._compositor import CompositorUpdate
-from textual.errors import NoWidget
-from textual.geometry import Offset, Region, Size
+from msgspec.structs import replace
+from textual.geometry import Size
 from textual.message import Message
-from textual.strip import Strip
-from textual.widget import Widget
 
 from quarterdeck.model.errors import QuarterdeckError
-from quarterdeck.model.terminal import MAX_COLUMNS, MAX_ROWS, PLAIN, Cursor, Frame, Row
+from quarterdeck.model.terminal import ATTRIBUTES, MAX_COLUMNS, MAX_ROWS, Cursor, Frame, Pen, Row
 from quarterdeck.protocol.client import Client
-from quarterdeck.protocol.terminal_commands import ReadScreen, ResizeTerminal, WatchScreen
-from quarterdeck.tui.terminal.strips import Strips
+from quarterdeck.protocol.terminal_commands import HoldTranscript, ReadScreen, WatchScreen
+from quarterdeck.tui.terminal.driver import output_of
+from quarterdeck.tui.terminal.reader import Mark, Reader
+from quarterdeck.tui.terminal.strips import marked
+from quarterdeck.tui.terminal.surface import Surface
 from quarterdeck.tui.work import in_background
 
 # Less than this is a folded pane, and no size to give a program.
 MIN_COLUMNS, MIN_ROWS = 10, 2
-EMPTY = "No terminals. Press t to open a shell."
+SMALL_FRAME_ROWS = 3  # an echo or a spinner, which never waits for the link
+EMPTY = "No terminals. t opens a shell, and O an agent or any command."
 
 _NO_FRAME = Frame(0, 0, {}, Cursor(visible=False), 0, 0)
-_HIDE_CURSOR = "\x1b[?25l\x1b[0 q"
-# A block stands for the operator's own choice of cursor.
-_SHOW_CURSOR = {"block": "\x1b[0 q", "underline": "\x1b[4 q", "bar": "\x1b[6 q"}
+_REVERSE, _UNDERLINE = (1 << ATTRIBUTES.index(name) for name in ("reverse", "underline"))
+_MARKS: dict[Mark, Pen] = {
+    "match": (221, -1, _REVERSE),
+    "selection": (111, -1, _REVERSE),
+    "caret": (231, -1, _REVERSE | _UNDERLINE),
+}
+
+Step = Callable[[Reader], object]
 
 
-class _Rows(CompositorUpdate):
-    """Strips to write at places on the outer terminal."""
-
-    def __init__(self, placed: list[tuple[int, int, Strip]]) -> None:
-        self._placed = placed
-
-    def render_segments(self, console: Console) -> str:
-        return "".join(
-            Control.move_to(x, y).segment.text + strip.render(console)
-            for x, y, strip in self._placed
-        )
-
-
-class TerminalView(Widget):
-    ALLOW_SELECT = False
-
-    class Scrolled(Message):
-        """`rows_back` has changed."""
+class TerminalView(Surface):
+    class Changed(Message):
+        """Its room, or what is being read in it."""
 
     def __init__(self, client: Client) -> None:
         super().__init__()
         self.terminal: int | None = None
+        self.frame = _NO_FRAME
+        self.first_row = 0  # of the live screen, where that is taller than the view
+        self.reader: Reader | None = None
+        self.selecting = False  # the keyboard moves a caret
         self._client = client
-        self._frame = _NO_FRAME
-        self._rows: dict[int, Row] = {}
-        self._painted: dict[int, Strip] = {}
-        self._strips: Strips | None = None
-        self._top: int | None = None  # the page of scrollback on show, or None when live
-        self._watched_at: Size | None = None
+        self._rows: list[Row] = []
+        self._steps: list[Step] = []  # asked for while the transcript is on its way
+        self._transcript = 0
+        self._pages: dict[int, Row] = {}
+        self._room: Size | None = None
         self._has_cursor = False
-        self._cursor_sequence = _HIDE_CURSOR
 
     @property
     def room(self) -> Size | None:
@@ -70,48 +63,62 @@ class TerminalView(Widget):
         return Size(min(width, MAX_COLUMNS), min(height, MAX_ROWS))
 
     @property
-    def rows_back(self) -> int:
-        return 0 if self._top is None else max(self._frame.history - self._top, 0)
+    def reading(self) -> bool:
+        return bool(self.reader or self._steps)
 
     def show(self, terminal: int | None) -> None:
         """Watch that terminal afresh. What is on show stays until its first frame arrives."""
         self.terminal = terminal
         if terminal is None:
-            self._frame, self._rows = _NO_FRAME, {}
-        self._repaint()
-        self._go_live()
+            self.frame, self._rows = _NO_FRAME, []
+        self.go_live()
 
     def give_cursor(self, has_cursor: bool) -> None:
         """Whether the outer terminal's cursor stands at the program's caret."""
-        self._has_cursor = has_cursor
-        self._place_cursor()
-        self.refresh()
+        if has_cursor != self._has_cursor:
+            self._has_cursor = has_cursor
+            self._paint()
 
-    def prepare_for_input(self) -> None:
-        """Typing returns to the live screen, and takes the size back from any other client."""
-        if self._top is not None:
-            self._go_live()
-        elif self._watched_at not in (None, (self._frame.columns, self._frame.rows)):
-            self._claim_size()
+    def go_live(self) -> None:
+        self.workers.cancel_node(self)
+        self.reader, self.selecting, self._steps, self._pages = None, False, [], {}
+        self._room = self.room
+        self.post_message(self.Changed())
+        if self.terminal is not None and self._room:
+            in_background(self, partial(self._watch, self.terminal), "watch")
+        else:
+            self._paint()
 
-    def scroll_back(self, rows: int) -> None:
-        """Negative goes towards the live screen."""
-        history = self._frame.history
-        top = max((history if self._top is None else self._top) - rows, 0)
-        if top < history and self.terminal is not None:
-            self._top = top
-            in_background(self, partial(self._read_page, self.terminal, top), "watch")
-        elif self._top is not None:
-            self._go_live()
+    def read(self, step: Step) -> None:
+        """Do something in the scrollback, which holds still from the first step on."""
+        if self.reader:
+            step(self.reader)
+            self._show_reader()
+        elif self.terminal is not None and self._room:
+            if not self._steps:
+                in_background(self, partial(self._hold, self.terminal), "watch")
+            self._steps.append(step)
+
+    def scroll_rows(self, rows: int) -> None:
+        if self.reading or (rows < 0 and self.frame.history + self.first_row):
+            self.read(lambda reader: reader.scroll(rows))
 
     def fit(self) -> None:
-        """Start, stop or resize the watch, as the room now allows."""
-        if self.room != self._watched_at:
-            self._repaint()
-            self._go_live()
+        """Start or stop the watch, as the room now allows."""
+        before, self._room = self._room, self.room
+        if before == self._room:
+            return
+        if not (before and self._room):
+            self.go_live()
+            return
+        self.post_message(self.Changed())
+        if self.reader:
+            self.reader.height = self._room.height
+            self._show_reader()
+        else:
+            self._paint()
 
     def on_resize(self) -> None:
-        self._repaint()
         self.fit()
 
     def on_show(self) -> None:
@@ -120,114 +127,100 @@ class TerminalView(Widget):
     def on_hide(self) -> None:
         self.fit()
 
-    def on_unmount(self) -> None:
-        self._set_cursor(_HIDE_CURSOR)
-
-    def notify_style_update(self) -> None:
-        super().notify_style_update()
-        self._strips = None
-        self._painted.clear()
-
-    def render_line(self, y: int) -> Strip:
-        return self._strip(y, self.size.width)
-
-    def render_lines(self, crop: Region) -> list[Strip]:
-        """The view has no border or padding, so Textual's styling pass has nothing to add."""
-        width = self.size.width
-        return [self._strip(y, width).crop(crop.x, crop.right) for y in crop.line_range]
-
-    def _strip(self, y: int, width: int) -> Strip:
-        strip = self._painted.get(y)
-        if strip is None or strip.cell_length != width:
-            if self._strips is None:
-                background = self.background_colors[1]
-                self._strips = Strips(self.rich_style, background, self.get_line_filters())
-            row = self._rows.get(y, ())
-            if self.terminal is None and y == 0:
-                row = ((EMPTY, len(EMPTY), PLAIN),)
-            strip = self._painted[y] = self._strips.of(row, width)
-        return strip
-
-    def _repaint(self) -> None:
-        self._painted.clear()
-        self.refresh()
-
-    def _go_live(self) -> None:
-        self.workers.cancel_node(self)
-        if self._top is not None:
-            self._top = None
-            self.post_message(self.Scrolled())
-        self._watched_at = self.room
-        if self.terminal is not None and self._watched_at:
-            self._claim_size()
-            in_background(self, partial(self._watch, self.terminal), "watch")
-
-    def _claim_size(self) -> None:
-        if self.terminal is not None and self._watched_at:
-            self._client.send(ResizeTerminal(self.terminal, *self._watched_at))
-
     async def _watch(self, terminal: int) -> None:
         # The pane learns of a closed terminal or a lost daemon from the list of terminals.
         with suppress(QuarterdeckError):
             async with aclosing(self._client.stream(WatchScreen(terminal))) as frames:
                 async for frame in frames:
+                    # The daemon makes no frame while this one waits, so a slow link skips them.
+                    large = len(frame.changed) > SMALL_FRAME_ROWS
+                    if large and (output := output_of(self.app)):
+                        await output.until_received()
                     self._take(frame)
-                    # On a slow link the next frame is not asked for until this one has left.
-                    if output := getattr(self.app._driver, "output", None):
+                    if output := output_of(self.app):
+                        if large:
+                            output.ask_for_receipt()
                         await output.caught_up.wait()
 
-    async def _read_page(self, terminal: int, top: int) -> None:
-        with suppress(QuarterdeckError):
-            self._take(await self._client.call(ReadScreen(terminal, top)))
-            self.post_message(self.Scrolled())
-
     def _take(self, frame: Frame) -> None:
-        if len(frame.changed) == frame.rows != self._frame.rows:
-            self._rows.clear()
-            self._repaint()
-        self._frame = frame
-        changed = [y for y, row in frame.changed.items() if self._rows.get(y) != row]
-        self._rows.update(frame.changed)
-        for y in changed:
-            self._painted.pop(y, None)
-        self._place_cursor()
-        self._paint(changed)
+        self.frame = frame
+        if len(self._rows) != frame.rows:
+            self._rows = [()] * frame.rows
+        for y, row in frame.changed.items():
+            self._rows[y] = row
+        self._paint()
 
-    def _paint(self, rows: list[int]) -> None:
-        """Write uncovered rows now: the compositor waits for a timer, then visits every pane."""
-        screen, region = self.screen, self.region
-        placed = []
-        direct = screen is self.app.screen and not (
-            self.app._batch_count or screen._layout_required
-        )
-        for y in rows:
-            if y >= region.height:
-                continue
-            if direct and self._uncovered(region, region.y + y):
-                placed.append((region.x, region.y + y, self._strip(y, region.width)))
-            else:
-                self.refresh(Region(0, y, region.width, 1))
-        if direct:
-            self.app._display(screen, _Rows(placed))  # type: ignore[arg-type]
-
-    def _uncovered(self, region: Region, y: int) -> bool:
-        """Whether no other widget, such as a toast, starts, ends or lies on that row of ours."""
-        compositor = self.screen._compositor
+    async def _hold(self, terminal: int) -> None:
         try:
-            if compositor.get_widget_at(region.x, y)[0] is not self:
-                return False
-        except NoWidget:
-            return False
-        return not any(region.x < cut < region.right for cut in compositor.cuts[y])
+            async with aclosing(self._client.stream(HoldTranscript(terminal))) as held:
+                async for transcript in held:
+                    self._transcript, lines = transcript.id, transcript.lines
+                    home = min(
+                        max(len(lines) - self.frame.rows, 0) + self.first_row, len(lines) - 1
+                    )
+                    reader = self.reader = Reader(lines, home, self.size.height)
+                    steps, self._steps = self._steps, []
+                    for step in steps:
+                        step(reader)
+                    self._show_reader()
+        except QuarterdeckError as error:
+            if not self.reader:
+                self.notify(error.message, severity="error", markup=False)
+            self.go_live()
 
-    def _place_cursor(self) -> None:
-        cursor = self._frame.cursor
-        if self._has_cursor:
-            self.app.cursor_position = self.region.offset + Offset(cursor.x, cursor.y)
-        shown = self._has_cursor and cursor.visible
-        self._set_cursor(_SHOW_CURSOR[cursor.shape] + "\x1b[?25h" if shown else _HIDE_CURSOR)
+    def _show_reader(self) -> None:
+        if not (reader := self.reader):
+            return
+        if reader.caret is None and reader.top >= reader.home and not self.selecting:
+            self.go_live()
+        elif all(y in self._pages for y in reader.rows):
+            self._paint()
+        else:
+            in_background(self, partial(self._read_pages, reader), "pages")
+        self.post_message(self.Changed())
 
-    def _set_cursor(self, sequence: str) -> None:
-        if sequence != self._cursor_sequence and self.app._driver:
-            self._cursor_sequence = sequence
-            self.app._driver.write(sequence)
+    async def _read_pages(self, reader: Reader) -> None:
+        with suppress(QuarterdeckError):
+            for y in reader.rows:
+                if y not in self._pages and self.terminal is not None:
+                    page = await self._client.call(ReadScreen(self.terminal, y, self._transcript))
+                    self._pages |= {page.top + n: row for n, row in page.changed.items()}
+            self._paint()
+
+    def _paint(self) -> None:
+        if not self.is_attached:
+            return
+        cursor = self.frame.cursor
+        if self.terminal is None:
+            rows = _wrapped(EMPTY, self.size.width)
+        elif self.reader:
+            rows, cursor = (
+                [self._read_row(self.reader, y) for y in self.reader.rows],
+                _NO_FRAME.cursor,
+            )
+        else:
+            self.first_row = self._first_live_row()
+            rows = self._rows[self.first_row :]
+            if self.first_row:
+                cursor = replace(cursor, y=cursor.y - self.first_row)
+        self.paint(rows, cursor if self._has_cursor else None)
+
+    def _first_live_row(self) -> int:
+        """As far down as shows the last of the text, without losing the cursor."""
+        if not self._room or len(self._rows) <= self._room.height:
+            return 0
+        caret = self.frame.cursor.y
+        last = max((y for y, row in enumerate(self._rows) if row), default=0)
+        return min(max(max(last, caret) + 1 - self._room.height, 0), caret)
+
+    def _read_row(self, reader: Reader, y: int) -> Row:
+        row = self._pages.get(y, ())
+        for start, end, mark in reader.marks(y):
+            row = marked(row, start, end, _MARKS[mark])
+        return row
+
+
+def _wrapped(notice: str, width: int) -> list[Row]:
+    return [
+        ((f" {line}", len(line) + 1, (245, -1, 0)),) for line in wrap(notice, max(width - 2, 1))
+    ]

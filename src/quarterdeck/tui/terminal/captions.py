@@ -1,0 +1,69 @@
+"""What the terminals pane says on its borders."""
+
+from collections.abc import Sequence
+
+from textual.content import Content
+
+from quarterdeck.model.terminal import TerminalInfo
+from quarterdeck.model.text import count, one_line
+from quarterdeck.tui.look import BAD, MUTED, WARN, short_path, text
+from quarterdeck.tui.terminal.reader import Reader
+
+TITLE = "3 Terminals"
+_CORNERS = 6
+_SIDES = ("◧", "◨")
+
+
+def title(
+    terminals: Sequence[TerminalInfo],
+    current: TerminalInfo | None,
+    shown: Sequence[int | None],
+    typing: bool,
+    width: int,
+) -> Content:
+    """Every tab where they fit; else the current one, its place, and whether another rang."""
+    if not current:
+        return text(TITLE)
+
+    def tab(terminal: TerminalInfo, room: int) -> Content:
+        side = _SIDES[shown.index(terminal.id)] + " " if shown[1:] and terminal.id in shown else ""
+        here = terminal.id == current.id
+        label = text(f"{side}{terminal.id}:{one_line(terminal.name, room)}")
+        if not terminal.running:
+            label += text(f" ({terminal.state})", BAD if terminal.exit_code else "")
+        if terminal.bell and not (here and typing):
+            label += text("!", f"bold {WARN}")
+        return text("[") + label + text("]") if here else label.stylize_before(f"not bold {MUTED}")
+
+    heading = text(f"{TITLE}  ")
+    for room in (32, 16, 8):
+        every = heading + text(" ").join(tab(each, room) for each in terminals)
+        if every.cell_length + _CORNERS <= width:
+            return every
+    rang = any(each.bell for each in terminals if each.id != current.id)
+    place = f" {terminals.index(current) + 1}/{len(terminals)}"
+    return heading + tab(current, 16) + text(place) + text("!" * rang, f"bold {WARN}")
+
+
+def position(reader: Reader | None, query: str | None) -> list[str]:
+    """`query` is the search that is being typed."""
+    parts = [] if query is None else [f"/{query}▏"]
+    if reader and reader.query:
+        parts += [reader.found] if parts else [f"/{reader.query}", reader.found]
+    if reader and reader.top < reader.home:
+        parts.append(f"{count(reader.home - reader.top, 'row')} back")
+    return parts
+
+
+def subtitle(terminal: TerminalInfo, parts: Sequence[str], width: int) -> Content:
+    """The command and its folder, in whatever room `parts` leave."""
+    state = text(" · ".join(parts))
+    room = width - _CORNERS - state.cell_length - 3
+    program, *arguments = terminal.argv
+    command = " ".join([program.rpartition("/")[2], *arguments])
+    folder = short_path(terminal.cwd)
+    command = one_line(command, max(room - len(folder) - 4, room // 3, 2))
+    if (left := room - len(command) - 4) < 6:
+        return state
+    folder = folder if len(folder) <= left else "…" + folder[1 - left :]
+    return text(f"{command} in {folder} · ", f"not bold {MUTED}") + state

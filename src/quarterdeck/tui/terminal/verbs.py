@@ -1,0 +1,118 @@
+"""What the actions do to terminals. The action table has checked that each applies."""
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from quarterdeck.model.abilities import why_not_recheck
+from quarterdeck.model.takeover import why_not_take_over
+from quarterdeck.model.task import Task
+from quarterdeck.model.terminal import TerminalInfo
+from quarterdeck.protocol.commands import Recheck
+from quarterdeck.protocol.terminal_commands import OpenInWorktree, OpenTerminal, RenameTerminal
+from quarterdeck.tui.canvas import paragraphs
+from quarterdeck.tui.look import MUTED, short_word
+from quarterdeck.tui.terminal.pane import Opener
+
+if TYPE_CHECKING:
+    from quarterdeck.tui.deck import Deck
+
+
+class TerminalVerbs:
+    def __init__(self, deck: "Deck") -> None:
+        self._deck, self._pane, self._verbs = deck, deck.terminals, deck.verbs
+        self._call = deck.mirror.client.call
+
+    @property
+    def task_in_hand(self) -> Task | None:
+        """In the terminals pane, the one whose worktree is on show; else the selected one."""
+        terminal = self._pane.current if self._deck.pane is self._pane else None
+        if terminal and terminal.task:
+            return self._deck.mirror.tasks.get(terminal.task)
+        return self._deck.queue.selected
+
+    def open_shell(self) -> None:
+        self._open(lambda size: OpenTerminal(self._deck.place.project, (), *size))
+
+    async def open_any(self) -> None:
+        from quarterdeck.tui.dialogs.new_terminal import NewTerminal
+
+        await self._deck.open(NewTerminal(self._deck, self._show))
+
+    async def open_worktree(self, take_over: bool = False) -> None:
+        from quarterdeck.tui.dialogs.menu import Entry, Menu
+
+        task = self._deck.queue.selected
+        assert task
+
+        async def open_in(package: str) -> None:
+            self._open(lambda size: OpenInWorktree(task.id, package, take_over, (), *size))
+
+        entries = [
+            Entry("", f"{each.id}  {short_word(each.status)}", partial(open_in, each.id))
+            for each in task.packages
+            if each.workspace and not (take_over and why_not_take_over(task, each))
+        ]
+        if len(entries) == 1:
+            await entries[0].run()
+        else:
+            title = "Take over which package?" if take_over else "Open a shell in which package?"
+            await self._deck.open(Menu(title, lambda _: entries))
+
+    def recheck(self) -> None:
+        assert self.task_in_hand
+        self._verbs.start(partial(self._recheck, self.task_in_hand.id))
+
+    async def offer_checks(self, task_id: int) -> None:
+        task = self._deck.mirror.tasks.get(task_id)
+        if task and not why_not_recheck(task) and self._deck.is_current:
+            effect = (
+                f"{task.title}\n\nWhat is now in its worktree is committed and checked, with no "
+                "agent. C does the same later."
+            )
+            question, work = f"Run the checks of task {task.id}?", partial(self._recheck, task.id)
+            await self._verbs.confirm(question, effect, "run them", work)
+
+    async def close(self) -> None:
+        terminal = self._pane.current
+        assert terminal
+        work = partial(self._pane.close, terminal)
+        if terminal.running:
+            effect = f"{terminal.id}:{terminal.name}\n\nWhatever is running in it is stopped."
+            await self._verbs.confirm("Close this terminal?", effect, "close it", work)
+        else:
+            self._verbs.start(work)
+
+    async def rename(self) -> None:
+        terminal = self._pane.current
+        assert terminal
+
+        async def rename(label: str) -> None:
+            await self._call(RenameTerminal(terminal.id, label))
+
+        about = list(paragraphs(f"Its tab now says {terminal.name}.", MUTED))
+        await self._verbs.ask(f"Rename terminal {terminal.id}", about, "New name", rename)
+
+    async def toggle_split(self) -> None:
+        pane = self._pane
+        if pane.split:
+            pane.drop_view(keep=pane.view)
+            return
+        assert pane.current
+        folder = pane.current.cwd
+        if not await pane.add_view():
+            self._open(lambda size: OpenTerminal(folder, (), *size))
+
+    def other_side(self) -> None:
+        self._pane.choose(next(view for view in self._pane.views if view is not self._pane.view))
+
+    def _open(self, opener: Opener) -> None:
+        self._deck.go_to(self._pane)
+        self._verbs.start(self._pane.open(opener))
+
+    def _show(self, opened: TerminalInfo) -> None:
+        self._deck.go_to(self._pane)
+        self._pane.adopt(opened)
+
+    async def _recheck(self, task_id: int) -> None:
+        await self._call(Recheck(task_id))
+        self._verbs.show(task_id)
