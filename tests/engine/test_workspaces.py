@@ -51,7 +51,7 @@ def test_the_agents_files_in_a_folder_that_set_up_made_are_committed(world):
 def test_set_up_runs_again_when_a_manifest_changes_and_its_failure_goes_back(world):
     setup = "setup = [['sh', '-c', '! grep bad requirements.txt && cp requirements.txt installed']]"
     world.commit({"quarterdeck.toml": f"{setup}\nchecks = []", "requirements.txt": "old"})
-    script = "$ grep -q bad requirements.txt && echo new > requirements.txt || echo bad > requirements.txt"
+    script = "$ f=requirements.txt; grep -q bad $f && echo new > $f || echo bad > $f"
     task = world.run(script, checks=("grep -q new installed",))
     assert (task.status, task.changed_files) == ("succeeded", ("requirements.txt",))
     assert world.call(commands.GetReport(task.id)).attempts[0].checks[0].name == "set-up"
