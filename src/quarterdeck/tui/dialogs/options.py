@@ -31,9 +31,13 @@ OPTIONS = (
     Option("after", "After", "task ids"),
     Option("packages_file", "Packages", "a TOML file"),
     Option("project", "Project", "this one", wide=True, sticks=True),
-    Option("land", "Land", "as soon as it succeeds", Toggle, wide=True),
+    Option("land", "Land", "once it succeeds", Toggle),
+    Option("keep_commits", "Commits", "keep each round's", Toggle),
+    Option("in_place", "In place", "in the folder itself", Toggle),
+    Option("read_only", "Read only", "answer, and not edit", Toggle),
+    Option("replace_checks", "Replace", "only the checks above", Toggle),
+    Option("native", "Native", "with no sandbox", Toggle),
     Option("unattended", "Unattended", "allow every command inside the sandbox", Toggle, True),
-    Option("native", "Native", "run without a sandbox", Toggle, wide=True),
 )
 
 

@@ -12,6 +12,7 @@ from textual.timer import Timer
 from quarterdeck.model.errors import QuarterdeckError, Unreachable
 from quarterdeck.model.task import Task
 from quarterdeck.protocol.commands import GetReport, ReadDiff, ReadLog
+from quarterdeck.protocol.review_commands import ReadLogBefore
 from quarterdeck.tui.canvas import Line, Lines, Pager, paragraphs
 from quarterdeck.tui.look import BAD, MUTED, text
 from quarterdeck.tui.mirror import FRAME_SECONDS, Mirror, Place
@@ -23,6 +24,7 @@ from quarterdeck.tui.panes.tabs.welcome import welcome_lines
 from quarterdeck.tui.work import in_background
 
 MAX_PACKAGE_COLUMN = 10
+NEAR_EDGE = 200  # lines from either end of the log in hand at which more is fetched
 BORDER_CELLS = 41  # the top border's corners, the pane's name and the tabs
 
 
@@ -39,8 +41,9 @@ class RunPane(Pager, can_focus=True):
         self._mirror, self._place = mirror, place
         self.tab = Tab.PACKAGES
         self._shown: Task | None = None
-        self._connections = 0
-        self._log = LogLines(0)
+        self._connections = self._column = 0
+        self._log = LogLines()  # its end, which is followed
+        self._past: LogLines | None = None  # the stretch being read, when that is further back
         self._diff_is_behind = self._diff_is_loading = False
         self._clock: Timer | None = None
 
@@ -54,7 +57,7 @@ class RunPane(Pager, can_focus=True):
         elif before is None or before.id != task.id or reconnected:
             names = [len(package.id) for package in task.packages]
             column = min(max(names), MAX_PACKAGE_COLUMN) if len(names) > 1 else 0
-            self._log = LogLines(task.id, column)
+            self._column, self._log = column, LogLines(column)
             self._read("log", self._read_log, task)
             self.open(self.tab)
         elif before != task:
@@ -62,7 +65,7 @@ class RunPane(Pager, can_focus=True):
         self._run_clock(bool(task and task.started_at and not task.status.ended))
 
     def open(self, tab: Tab) -> None:
-        self.tab = tab
+        self.tab, self._past = tab, None
         self.workers.cancel_group(self, "tab")
         if self._shown:
             self.show((), tail=tab is Tab.LOG)
@@ -71,6 +74,43 @@ class RunPane(Pager, can_focus=True):
     def step(self, by: int) -> None:
         tabs = list(Tab)
         self.open(tabs[(tabs.index(self.tab) + by) % len(tabs)])
+
+    def move(self, rows: int) -> None:
+        super().move(rows)
+        log = self._in_hand
+        if self.tab is not Tab.LOG or not self._shown:
+            return
+        if rows < 0 and log.start and self._top[0] < NEAR_EDGE:
+            self._past = log.copy() if self._past is None else log
+            self._tails = self._following = False
+            self.update(self._past)
+            self._read("tab", self._read_earlier, self._shown)
+        elif rows > 0 and self._past is not None:
+            if log.end < self._log.end and self._top[0] > len(log) - NEAR_EDGE:
+                self._read("tab", self._read_later, self._shown)
+            elif self.at_end:
+                self.open(Tab.LOG)
+
+    def jump(self, to_end: bool) -> None:
+        if self.tab is Tab.LOG and to_end:
+            self.open(Tab.LOG)
+        elif self.tab is Tab.LOG and self._shown and self._log.start:
+            self._past = LogLines(self._column)
+            self.show(self._past)
+            self._read("tab", self._read_later, self._shown)
+        else:
+            super().jump(to_end)
+
+    @property
+    def position(self) -> str:
+        """Line numbers mean nothing in a log that is not held whole."""
+        log = self._in_hand
+        if self.tab is not Tab.LOG or (not log.start and log.end == self._log.end):
+            return super().position
+        if self._past is None and self.at_end:
+            return "↑ end"
+        at = log.start + (log.end - log.start) * self._top[0] // max(len(log), 1)
+        return f"{'↑' * bool(at)}↓ more {min(100 * at // self._log.end, 99)}%"
 
     def on_resize(self) -> None:
         if self._shown:
@@ -94,6 +134,10 @@ class RunPane(Pager, can_focus=True):
         )
         return title + name + "  " + tabs, text(self.position)
 
+    @property
+    def _in_hand(self) -> LogLines:
+        return self._log if self._past is None else self._past
+
     def _title_fits(self, task: Task) -> bool:
         return text(f"{task.id} {task.title}").cell_length + BORDER_CELLS <= self.outer_size.width
 
@@ -101,7 +145,7 @@ class RunPane(Pager, can_focus=True):
         if self.tab is Tab.PACKAGES:
             self.update(self._overview(task))
         elif self.tab is Tab.LOG:
-            self.update(self._log if len(self._log) else _note("Nothing is logged yet."))
+            self.update(self._in_hand or _note("Nothing is logged yet."))
         elif fetch and not self._mirror.live:
             self.update(_note("This needs the daemon. S starts it."))
         elif fetch:
@@ -136,11 +180,21 @@ class RunPane(Pager, can_focus=True):
             async for page in pages:
                 dropped = log.add(page)
                 self._diff_is_behind = True
-                if self.tab is Tab.LOG and dropped:
+                if self.tab is Tab.LOG and dropped and self._past is None:
                     self.update(log, dropped)
                 elif self._shown:
                     self._fill(self._shown)
                 await asyncio.sleep(FRAME_SECONDS)
+
+    async def _read_earlier(self, task: Task) -> None:
+        if (past := self._past) is not None:
+            page = await self._mirror.client.call(ReadLogBefore(task.id, past.start))
+            self.update(past, -past.add_before(page))
+
+    async def _read_later(self, task: Task) -> None:
+        if (past := self._past) is not None:
+            async with aclosing(self._mirror.client.stream(ReadLog(task.id, past.end))) as pages:
+                self.update(past, past.add(await anext(pages)))
 
     async def _read_diff(self, task: Task) -> None:
         """A first reading is shown as it arrives; a later one when whole, to keep the place."""

@@ -1,14 +1,17 @@
-"""Each attempt's checks with their output, newest first."""
+"""Each attempt's findings, and its checks with their output, newest first."""
 
 import shlex
+from collections.abc import Iterator, Sequence
 
 from textual.content import Content
 
-from quarterdeck.model.task import CheckResult
+from quarterdeck.model.findings import Findings
+from quarterdeck.model.task import COMBINED, LANDING, Attempt, CheckResult
 from quarterdeck.model.text import duration
 from quarterdeck.protocol.events import Report
 from quarterdeck.tui.canvas import Line
 from quarterdeck.tui.look import BAD, GOOD, MUTED, WARN, text
+from quarterdeck.tui.panes.tabs.findings import finding_lines
 from quarterdeck.tui.panes.tabs.log import clipped
 
 _LOOKS = {
@@ -18,30 +21,61 @@ _LOOKS = {
 }
 
 
-def verdict(check: CheckResult) -> Content:
+def verdict(check: CheckResult, current: bool = True) -> Content:
     glyph, word, colour = _LOOKS[check.status]
-    optional = text(" (optional)" if check.optional else "", MUTED)
-    return text(f"{glyph} ", colour) + text(check.name) + text(f" {word}", colour) + optional
+    if check.status == "fail" and check.optional:
+        glyph, colour = "▲", WARN
+    colour = colour if current else MUTED
+    only = "only a warning" if check.status == "fail" else "optional"
+    notes = ", ".join(filter(None, (check.comparison, only * check.optional)))
+    name = text(check.name, "" if current else MUTED)
+    outcome = text(f"{glyph} ", colour) + name + text(f" {word}", colour)
+    return outcome + text(f" ({notes})" if notes else "", MUTED)
+
+
+def result_lines(check: CheckResult, current: bool = True) -> list[Line]:
+    facts = "  ".join(filter(None, (check.detail, duration(check.seconds))))
+    lines = [Line(verdict(check, current) + text(f"  {facts}", MUTED))]
+    if check.command and check.command != check.name:
+        lines.append(Line(text(check.command, MUTED), text("  $ ", MUTED)))
+    if output := check.output.rstrip():
+        bar, colour = text("  │ ", MUTED), "" if current else MUTED
+        lines += (Line(text(clipped(line), colour), bar) for line in output.split("\n"))
+    return lines
 
 
 def check_lines(report: Report) -> list[Line]:
-    lines: list[Line] = []
-    for attempt in reversed(report.attempts):
-        if not attempt.checks:
+    """What stands now, and below it, greyed, what later attempts have overtaken."""
+    now: list[Line] = []
+    earlier: list[Line] = []
+    for attempt, current in _newest_first(report.attempts):
+        if not attempt.checks and attempt.findings == Findings():
             continue
         name = f"{attempt.package}, attempt {attempt.number}" if attempt.agent else attempt.package
         tree = f"  tree {attempt.tree[:8]}" if attempt.tree else ""
-        lines.append(Line(text(name, "bold") + text(tree, MUTED)))
-        for check in attempt.checks:
-            facts = "  ".join(filter(None, (check.detail, duration(check.seconds))))
-            lines.append(Line(verdict(check) + text(f"  {facts}", MUTED)))
-            if check.command and check.command != check.name:
-                lines.append(Line(text(check.command, MUTED), text("  $ ", MUTED)))
-            if output := check.output.rstrip():
-                bar = text("  │ ", MUTED)
-                lines += (Line(text(clipped(line)), bar) for line in output.split("\n"))
-        lines.append(Line())
-    return lines[:-1] or _none_yet(report)
+        heading = text(name, "bold") if current else text(f"{name} (earlier)", MUTED)
+        found = finding_lines(attempt.findings)
+        lines = now if current else earlier
+        lines.append(Line(heading + text(tree, MUTED)))
+        lines += found if current else map(_greyed, found)
+        lines += [*(line for c in attempt.checks for line in result_lines(c, current)), Line()]
+    if not any(attempt.checks for attempt in report.attempts):
+        now = [*_none_yet(report), Line(), *now]
+    elif not now:
+        now = [Line(text("The latest attempt has no results.", MUTED)), Line()]
+    return [*now, *earlier][:-1]
+
+
+def _newest_first(attempts: Sequence[Attempt]) -> Iterator[tuple[Attempt, bool]]:
+    """With whether it still stands. Any package's new work overtakes the checks of the whole."""
+    seen: set[str] = set()
+    for attempt in reversed(attempts):
+        yield attempt, attempt.package not in seen
+        seen |= {attempt.package, LANDING, *([COMBINED] if attempt.package != LANDING else [])}
+
+
+def _greyed(line: Line) -> Line:
+    return Line(text(line.body.plain, MUTED), text(line.lead.plain, MUTED))
 
 
 def _none_yet(report: Report) -> list[Line]:

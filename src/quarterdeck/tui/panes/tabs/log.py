@@ -1,13 +1,14 @@
-"""The end of a task's log."""
+"""A stretch of a task's log, of bounded size, that can grow at either end."""
 
+from collections import deque
 from typing import NamedTuple
 
-from quarterdeck.model.log import LogKind, LogPage
+from quarterdeck.model.log import LogEntry, LogKind, LogPage
 from quarterdeck.tui.canvas import Line
 from quarterdeck.tui.look import ACTIVE, BAD, GOOD, MUTED, text
 
-TAIL_BYTES = 256 * 1024
-MAX_LINES = 10_000
+TAIL_BYTES = 96 * 1024  # longer than any entry, and within one page
+HELD_BYTES = 512 * 1024
 MAX_LINE_CHARACTERS = 4000
 
 # The mark, its colour, and the colour of the words.
@@ -35,42 +36,72 @@ def clipped(line: str) -> str:
     return f"{line[:MAX_LINE_CHARACTERS]}… (the line is cut here)"
 
 
+class _Held(NamedTuple):
+    start: int
+    rows: int
+
+
 class LogLines:
-    def __init__(self, task_id: int, package_width: int = 0) -> None:
+    def __init__(self, package_width: int = 0) -> None:
         """Lines name their package in a column of `package_width`, if that is not zero."""
-        self._task_id, self._package_width = task_id, package_width
+        self._package_width = package_width
         self._rows: list[_Row] = []
+        self._pages: deque[_Held] = deque()
         self._speaking: dict[str, int] = {}  # the row on which each package's speech goes on
-        self._partial = False
+        self.end = 0  # in the log's bytes, like `start`
+
+    @property
+    def start(self) -> int:
+        return self._pages[0].start if self._pages else 0
+
+    def copy(self) -> "LogLines":
+        twin = LogLines(self._package_width)
+        twin._rows, twin._pages = self._rows.copy(), self._pages.copy()
+        twin._speaking, twin.end = self._speaking.copy(), self.end
+        return twin
 
     def add(self, page: LogPage) -> int:
         """Returns how many lines were dropped from the start to make room."""
-        rows = self._rows
-        self._partial = self._partial or (not rows and page.start > 0)
+        before = len(self._rows)
         for entry in page.entries:
-            package, kind = entry.package, entry.kind
-            speaking = self._speaking.pop(package, None)
-            lines = (entry.text if kind == "text" else entry.text.rstrip("\n")).split("\n")
-            if kind == "text" and speaking is not None:
-                words = clipped(rows[speaking].words + lines.pop(0))
-                rows[speaking] = rows[speaking]._replace(words=words)
-                if not lines:
-                    self._speaking[package] = speaking
-                    continue
-            ends_line = kind == "text" and not lines[-1]
-            if ends_line:
-                lines.pop()
-            rows += (_Row(package, kind, clipped(line), not n) for n, line in enumerate(lines))
-            if kind == "text" and not ends_line:
-                self._speaking[package] = len(rows) - 1
-        dropped = max(len(rows) - MAX_LINES, 0)
-        if dropped:
-            del rows[:dropped]
-            self._speaking = {
-                p: row - dropped for p, row in self._speaking.items() if row >= dropped
-            }
-            self._partial = True
+            self._add(entry)
+        self._pages.append(_Held(page.start, len(self._rows) - before))
+        self.end, dropped = page.end, 0
+        while len(self._pages) > 1 and self.end - self._pages[1].start >= HELD_BYTES:
+            dropped += self._pages.popleft().rows
+        del self._rows[:dropped]
+        self._speaking = {p: row - dropped for p, row in self._speaking.items() if row >= dropped}
         return dropped
+
+    def add_before(self, page: LogPage) -> int:
+        """Returns how many lines it added. Room is made at the end."""
+        earlier = LogLines()
+        earlier.add(page)
+        self._rows[:0] = earlier._rows
+        self._pages.extendleft(earlier._pages)
+        while self._pages[-1].start - self.start >= HELD_BYTES:
+            last = self._pages.pop()
+            del self._rows[len(self._rows) - last.rows :]
+            self.end = last.start
+        self._speaking = {}
+        return len(earlier)
+
+    def _add(self, entry: LogEntry) -> None:
+        rows, package, kind = self._rows, entry.package, entry.kind
+        speaking = self._speaking.pop(package, None)
+        lines = (entry.text if kind == "text" else entry.text.rstrip("\n")).split("\n")
+        if kind == "text" and speaking is not None:
+            words = clipped(rows[speaking].words + lines.pop(0))
+            rows[speaking] = rows[speaking]._replace(words=words)
+            if not lines:
+                self._speaking[package] = speaking
+                return
+        ends_line = kind == "text" and not lines[-1]
+        if ends_line:
+            lines.pop()
+        rows += (_Row(package, kind, clipped(line), not n) for n, line in enumerate(lines))
+        if kind == "text" and not ends_line:
+            self._speaking[package] = len(rows) - 1
 
     def latest(self, limit: int) -> list[Line]:
         """The last lines that say something, with only the first line of a prompt or an output."""
@@ -83,12 +114,10 @@ class LogLines:
         return found[::-1]
 
     def __len__(self) -> int:
-        return len(self._rows) + self._partial
+        return len(self._rows)
 
     def __getitem__(self, index: int) -> Line:
-        if self._partial and not index:
-            return Line(text(f"Earlier lines are left out: qd log {self._task_id} has all.", MUTED))
-        return self._line(self._rows[index - self._partial])
+        return self._line(self._rows[index])
 
     def _line(self, row: _Row) -> Line:
         mark, mark_colour, colour = _LOOKS[row.kind]

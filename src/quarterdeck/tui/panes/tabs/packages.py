@@ -7,15 +7,16 @@ from textual.content import Content
 from quarterdeck.model.money import Spend
 from quarterdeck.model.status import Status
 from quarterdeck.model.task import Package, Task
-from quarterdeck.model.text import count, duration
+from quarterdeck.model.text import duration
 from quarterdeck.tui import look
 from quarterdeck.tui.canvas import Line, paragraphs
 from quarterdeck.tui.look import MUTED, STATUS_COLOURS, text
 from quarterdeck.tui.panes.tabs.checks import verdict
+from quarterdeck.tui.panes.tabs.findings import flag_lines, some_of
+from quarterdeck.tui.panes.tabs.log import clipped
 
 MAX_DEPTH = 4
 MAX_NAME = 22
-FILES_NAMED = 4
 
 
 def package_lines(task: Task, now: float, width: int) -> list[Line]:
@@ -61,17 +62,28 @@ def fact_lines(task: Task, project: str) -> list[Line]:
         fact("Priority", text(f"{task.priority:+}"))
     for index, check in enumerate(task.checks):
         fact("" if index else "Checks", verdict(check))
-    if files := task.changed_files:
-        more = len(files) - FILES_NAMED
-        rest = f" and {count(more, 'other')}" if more > 0 else ""
-        fact("Changed", text(", ".join(files[:FILES_NAMED]) + rest))
-    if task.landing and task.landed:
-        fact("Landed", text(f"on {task.landing.into} as {task.landing.commit[:8]}"))
+    for index, flag in enumerate(flag_lines(task.flags)):
+        fact("" if index else "Flags", flag.lead + flag.body)
+    if task.changed_files:
+        fact("Changed", text(some_of(task.changed_files)))
+    if task.read_only:
+        fact("Mode", text("read only: it answers, and changes nothing"))
+    elif task.in_place:
+        fact("Mode", text("in place: it changes the folder itself, and commits nothing"))
+    if (landing := task.landing) and landing.undone_by:
+        fact("Undone", text(f"on {landing.into} by {landing.undone_by[:8]}"))
+    if landing and task.landed:
+        fact("Landed", text(f"on {landing.into} as {landing.commit[:8]}"))
     elif task.branch:
         fact("Branch", text(task.branch))
+    if task.pull_request:
+        fact("PR", text(task.pull_request))
     if (spend := task.spend).tokens.total:
         note = f"  {spend.tokens.total:,} tokens" + (", made up" if task.scripted else "")
         fact("Spent", text(str(spend)) + text(note, MUTED))
+    if answer := task.answer.strip():
+        lines += [Line(), Line(text("Answer", "bold"))]
+        lines += (Line(text(clipped(line))) for line in answer.split("\n"))
     return lines
 
 

@@ -1,0 +1,69 @@
+"""What there is to review of a task, and where its files are."""
+
+import os
+from collections.abc import Sequence
+from itertools import takewhile
+
+from quarterdeck.engine.diff import span
+from quarterdeck.engine.run import TaskRun
+from quarterdeck.model.errors import Refused
+from quarterdeck.model.log import LogPage
+from quarterdeck.model.review import Scope, Span
+from quarterdeck.model.task import COMBINED, LANDING, Attempt, Package
+from quarterdeck.store.logs import PAGE_BYTES, Logs
+
+
+async def scopes(run: TaskRun) -> list[Scope]:
+    if not (whole := await span(run)):
+        return []
+    attempts = await _own_attempts(run)
+    rounds = [
+        Scope(Span(a.parent, a.commit), a.number, a.package, a.findings.flags, a.findings.warnings)
+        for a in attempts
+        if a.parent and a.commit
+    ]
+    latest = [attempt.findings for attempt in _latest(attempts).values()]
+    flags = run.task.flags if run.task.result else [f for each in latest for f in each.flags]
+    warnings = dict.fromkeys(warning for each in latest for warning in each.warnings)
+    return [Scope(Span(*whole), None, None, tuple(dict.fromkeys(flags)), tuple(warnings)), *rounds]
+
+
+async def locate(run: TaskRun, path: str, package_id: str | None) -> str:
+    """In the named package's worktree, else in that of the last package to change the file."""
+    latest = _latest(await _own_attempts(run))
+
+    def changed_it(package: Package) -> bool:
+        attempt = latest.get(package.id)
+        return bool(attempt and any(each.path == path for each in attempt.findings.changes))
+
+    packages = [each for each in reversed(run.task.packages) if package_id in (None, each.id)]
+    package = max(packages, key=changed_it, default=None)
+    if not package or not package.workspace or not os.path.isdir(package.workspace):
+        message = f"Task {run.id} has no worktree now, so there is no file to edit."
+        raise Refused("no_worktree", message)
+    top = os.path.realpath(package.workspace)
+    found = os.path.realpath(os.path.join(top, path))
+    if not found.startswith(top + os.sep):
+        raise Refused("outside_worktree", f"{path} leads out of the worktree, to {found}.")
+    if not os.path.isfile(found):
+        raise Refused("no_file", f"{path} is not a file in the worktree of task {run.id}.")
+    return found
+
+
+def log_before(logs: Logs, task_id: int, end: int) -> LogPage:
+    """Only a read that counts from the end finds an entry's start. It may run on past `end`."""
+    size = logs.read(task_id, -1).end
+    end = min(end, size)
+    page = logs.read(task_id, end - size - PAGE_BYTES)
+    following = logs.read(task_id, end).entries[:1] if page.end > end else ()
+    entries = takewhile(lambda entry: entry not in following, page.entries)
+    return LogPage(tuple(entries), page.start, end)
+
+
+async def _own_attempts(run: TaskRun) -> list[Attempt]:
+    attempts = await run.context.state.database.attempts(run.id)
+    return [attempt for attempt in attempts if attempt.package not in (COMBINED, LANDING)]
+
+
+def _latest(attempts: Sequence[Attempt]) -> dict[str, Attempt]:
+    return {attempt.package: attempt for attempt in attempts if attempt.commit}

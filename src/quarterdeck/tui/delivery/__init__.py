@@ -1,0 +1,1 @@
+"""Getting a task's work out: review, landing, undo, pull requests, verifying and the disk."""

@@ -1,0 +1,80 @@
+"""Running the checks with no agent, and the verdict."""
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from quarterdeck.model.errors import QuarterdeckError
+from quarterdeck.model.task import Task, Verdict
+from quarterdeck.model.text import duration
+from quarterdeck.protocol.commands import Verify
+from quarterdeck.tui.canvas import Line, paragraphs
+from quarterdeck.tui.delivery.sheets import Sheet, push
+from quarterdeck.tui.dialogs.menu import Entry, Menu
+from quarterdeck.tui.look import ACTIVE, BAD, GOOD, MUTED, short_path, text
+from quarterdeck.tui.panes.tabs.checks import result_lines
+from quarterdeck.tui.panes.tabs.findings import finding_lines
+from quarterdeck.tui.work import in_background
+
+if TYPE_CHECKING:
+    from quarterdeck.tui.deck import Deck
+
+UNCONFINED = (
+    "No sandbox works here, so nothing will confine the set-up or the checks. They can read, "
+    "change and delete whatever you can."
+)
+
+
+async def choose(deck: "Deck", task: Task | None) -> None:
+    project = deck.place.project
+    name = f"The project as it is now: {short_path(project)}"
+    entries = [Entry("p", name, partial(_run, deck, "the project", Verify(project)))]
+    if task:
+        run = partial(_run, deck, f"task {task.id}", Verify(task.project, task.id))
+        why_not = None if task.started_at else "it has not started"
+        entries.append(Entry("t", f"Task {task.id}: {task.title}", run, why_not))
+    await deck.open(Menu("Run the checks on what?", lambda _: entries))
+
+
+async def _run(deck: "Deck", subject: str, command: Verify) -> None:
+    """Closing the sheet stops nothing: the verdict then comes as a notice."""
+    sheet, started = Sheet(f"Verify {subject}", []), deck.mirror.now()
+
+    def tick() -> None:
+        waited = duration(seconds) if (seconds := deck.mirror.now() - started) >= 1 else ""
+        running = text("◆ Running the set-up and the checks… ", ACTIVE) + text(waited, MUTED)
+        sheet.write([Line(running), Line(text("They go on if you close this.", MUTED))])
+
+    async def verify() -> None:
+        try:
+            verdict = await deck.mirror.client.call(command)
+            lines, message, passed = _verdict_lines(verdict), verdict.message, verdict.passed
+        except QuarterdeckError as error:
+            lines, message, passed = list(paragraphs(error.message, BAD)), error.message, False
+            if error.code == "needs_native" and deck.app.screen is sheet:
+                sheet.action_close()
+                again = partial(_run, deck, subject, replace(command, native=True))
+                about = list(paragraphs(UNCONFINED))
+                return await push(deck, Sheet("Run without a sandbox?", about, "run them", again))
+        clock.stop()
+        if sheet.is_attached:
+            return sheet.write(lines)
+        return deck.say(f"Verifying {subject}: {message}", problem=not passed)
+
+    await push(deck, sheet)
+    tick()
+    clock = sheet.set_interval(1, tick)
+    in_background(deck, verify)
+
+
+def _verdict_lines(verdict: Verdict) -> list[Line]:
+    word = text("✓ Passed: ", GOOD) if verdict.passed else text("✗ Not passed: ", BAD)
+    about = f"tree {verdict.tree[:8]}, compared with {verdict.base[:8]}"
+    return [
+        *paragraphs(verdict.message, "bold", word),
+        Line(text(about, MUTED)),
+        Line(),
+        *(line for check in verdict.checks for line in result_lines(check)),
+        *finding_lines(verdict.findings),
+    ]

@@ -1,0 +1,1 @@
+"""The diff view: a screen of its own, imported when it is first opened."""

@@ -1,0 +1,108 @@
+"""Writing comments on lines, and sending them all back as one request."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from functools import partial
+from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
+
+from msgspec.structs import replace
+
+from quarterdeck.model.review import QUOTED_CHARACTERS, Spot, rework_request
+from quarterdeck.model.text import count, one_line, visible
+from quarterdeck.protocol.commands import Rework
+from quarterdeck.tui.canvas import Line, paragraphs
+from quarterdeck.tui.look import MUTED, text
+
+if TYPE_CHECKING:
+    from quarterdeck.tui.deck import Deck
+    from quarterdeck.tui.review.screen import ReviewScreen
+
+
+class _Unsent:
+    def __init__(self) -> None:
+        self.comments: dict[Spot, str] = {}
+        self.drafts: defaultdict[Spot | None, dict[str, str]] = defaultdict(dict)
+
+
+# By task. It lasts as long as the main screen does.
+_UNSENT: "WeakKeyDictionary[Deck, defaultdict[int, _Unsent]]" = WeakKeyDictionary()
+
+
+class Comments:
+    def __init__(self, view: "ReviewScreen") -> None:
+        self._view = view
+        unsent = _UNSENT.setdefault(view.deck, defaultdict(_Unsent))[view.subject.id]
+        self.written, self._drafts = unsent.comments, unsent.drafts
+
+    async def write(self) -> None:
+        from quarterdeck.tui.delivery.sheets import Field, Form, push
+        from quarterdeck.tui.dialogs.fields import Prose
+
+        code, scope = self._view.code, self._view.reader.scope
+        assert scope
+        spot = code.comment.spot if code.comment else replace(code.spot, round=scope.round)
+
+        async def keep(values: Mapping[str, str]) -> None:
+            self.written[spot] = values["text"]
+            self._forget(*([] if values["text"] else [spot]))
+            del self._drafts[spot]
+
+        field = Field("text", "", "What should be different?", Prose, self.written.get(spot, ""))
+        form = Form("Comment", _quote(spot), [field], "keep", keep, self._drafts[spot])
+        await push(self._view.deck, form)
+
+    def delete(self) -> None:
+        """Its words stay as the line's draft, so a slip of the finger loses nothing."""
+        comment = self._view.code.comment
+        assert comment
+        self._drafts[comment.spot]["text"] = comment.words
+        self._forget(comment.spot)
+
+    async def delete_all(self) -> None:
+        from quarterdeck.tui.delivery.sheets import Sheet, push
+
+        question = f"Delete {count(len(self.written), 'comment')}?"
+        delete = partial(self._forget, *self.written)
+        await push(self._view.deck, Sheet(question, self._listing(), "delete", delete))
+
+    async def send(self) -> None:
+        from quarterdeck.tui.delivery.sheets import Field, Form, push
+        from quarterdeck.tui.dialogs.fields import Prose
+
+        view, comments = self._view, self._in_order()
+        deck, task_id, number = view.deck, view.subject.id, count(len(comments), "comment")
+
+        async def rework(general: str) -> None:
+            await deck.mirror.client.call(Rework(task_id, rework_request(comments, general)))
+            self._drafts.pop(None, None)
+            self._forget(*(spot for spot, _ in comments))
+            view.close()
+            deck.say(f"Task {task_id} went back with {number}.")
+
+        async def submit(values: Mapping[str, str]) -> None:
+            deck.verbs.start(partial(rework, values["text"]))
+
+        field = Field("text", "", "Anything about the change as a whole? (optional)", Prose)
+        title = f"Rework task {task_id}: {number}"
+        await push(deck, Form(title, self._listing(), [field], "send", submit, self._drafts[None]))
+
+    def _forget(self, *spots: Spot) -> None:
+        for spot in spots:
+            self.written.pop(spot, None)
+        self._view.reader.comments_changed()
+
+    def _in_order(self) -> list[tuple[Spot, str]]:
+        return sorted(self.written.items(), key=lambda each: (each[0].path, each[0].line))
+
+    def _listing(self) -> list[Line]:
+        lines: list[Line] = []
+        for spot, words in self._in_order():
+            lines += [*_quote(spot), *paragraphs(words, "$accent", text("» ", "$accent"))]
+        return lines
+
+
+def _quote(spot: Spot) -> list[Line]:
+    code = one_line(visible(spot.code.removesuffix("\r")), QUOTED_CHARACTERS)
+    quoted = [Line(text(code), text("│ ", MUTED))] if code else []
+    return [Line(text(visible(str(spot)), "bold")), *quoted]
