@@ -21,6 +21,19 @@ async def test_output_is_bounded_to_its_tail(tmp_path):
     assert (done.code, done.stdout) == (7, b"999999\n1000000\n")
 
 
+async def test_a_trusted_command_gives_all_its_output_and_stops_when_cancelled(tmp_path, gate):
+    launcher, data = Launcher(tmp_path, "test"), b"x" * 1_000_000
+    done = await launcher.run_trusted(shell("cat; echo no >&2; exit 3", trusted=True), data)
+    assert (done.code, done.stdout, done.stderr) == (3, data, b"no\n")
+    running = asyncio.create_task(
+        launcher.run_trusted(shell(f"{gate.command}; :", trusted=True), b"")
+    )
+    await asyncio.to_thread(gate.reached)
+    running.cancel()
+    await asyncio.wait([running])
+    assert running.cancelled() and not gate.waiting()
+
+
 async def test_a_missing_program_is_named(tmp_path):
     with pytest.raises(CannotStart, match="no-such-tool"):
         await Launcher(tmp_path, "test").run(Program(["no-such-tool"], "/", {}))

@@ -1,8 +1,9 @@
 """Reading settings files. They are read at each use, so a change needs no restart."""
 
 import tomllib
+from functools import lru_cache
 from pathlib import Path
-from typing import TypeVar
+from typing import TypeVar, cast
 
 import msgspec
 
@@ -21,7 +22,7 @@ def load(path: Path, schema: type[S]) -> S:
     try:
         if not path.is_file() or path.stat().st_size > MAX_BYTES:
             raise ValueError(f"it must be a regular file of at most {MAX_BYTES >> 20} MiB")
-        return msgspec.convert(tomllib.loads(path.read_text(encoding="utf-8-sig")), schema)
+        return cast(S, _parse(path.read_text(encoding="utf-8-sig"), schema))
     except UnicodeDecodeError:
         problem = "it is not UTF-8 text; save it as UTF-8"
     except RecursionError:
@@ -29,3 +30,8 @@ def load(path: Path, schema: type[S]) -> S:
     except (OSError, ValueError, msgspec.ValidationError) as error:
         problem = str(error).replace("`$.", "`").replace("Object contains unknown field", "no key")
     raise Refused("bad_settings", f"Cannot use {path}: {problem}.")
+
+
+@lru_cache(maxsize=8)
+def _parse(text: str, schema: type) -> object:
+    return msgspec.convert(tomllib.loads(text), schema)

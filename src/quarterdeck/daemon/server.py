@@ -14,6 +14,7 @@ from quarterdeck.daemon.election import Seat
 from quarterdeck.daemon.services import Services
 from quarterdeck.engine.engine import Engine
 from quarterdeck.model.errors import Unreachable
+from quarterdeck.system import quick
 from quarterdeck.system.paths import Home, secure_runtime_folder
 
 
@@ -84,9 +85,7 @@ async def serve(home: Home, seat: Seat, on_ready: Callable[[], None]) -> None:
 
 def _watch_children_without_threads(loop: asyncio.AbstractEventLoop) -> None:
     """Later Pythons do this by themselves."""
-    if sys.version_info < (3, 12) and sys.platform == "linux":
-        with suppress(OSError):  # a kernel from before pidfd
-            os.close(os.pidfd_open(os.getpid()))
-            watcher = asyncio.PidfdChildWatcher()
-            watcher.attach_loop(loop)
-            asyncio.set_child_watcher(watcher)
+    if sys.version_info < (3, 12) and sys.platform == "linux" and quick.available():
+        watcher = asyncio.PidfdChildWatcher()
+        watcher.attach_loop(loop)
+        asyncio.set_child_watcher(watcher)

@@ -194,7 +194,9 @@ class Engine:
                 tasks = [await self.state.shown(task_id) for task_id in task_ids]
                 if all(task.settled for task in tasks):
                     return tasks
-                await watcher.woken()
+                waited_for = next(task.id for task in reversed(tasks) if not task.settled)
+                while not (await self.state.shown(waited_for)).settled:
+                    await watcher.woken()
 
     async def prioritise(self, task_id: int, priority: int, command: str) -> Task:
         task = replace(await self.state.find(task_id), priority=priority)

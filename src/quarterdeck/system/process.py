@@ -13,7 +13,7 @@ from subprocess import PIPE, STDOUT
 import psutil
 
 from quarterdeck.model.errors import QuarterdeckError
-from quarterdeck.system import sandbox, tree
+from quarterdeck.system import quick, sandbox, tree
 from quarterdeck.system.environment import Environment, find_program
 from quarterdeck.system.sandbox import Policy
 
@@ -164,6 +164,20 @@ class Launcher:
                     )
                     code = await child.wait()
         return Finished(code, bytes(stdout), bytes(stderr))
+
+    async def run_trusted(self, program: Program, stdin: bytes) -> Finished:
+        """Our own git, whose output we want whole and which has no time limit."""
+        if program.must_finish or not quick.available():
+            return await self.run(program, stdin)
+
+        async def stop(pid: int) -> None:
+            unused = next(self._marks)  # it carries none, so only its session identifies it
+            await tree.end(lambda: tree.marked(unused, [pid]), GRACE_SECONDS)
+
+        try:
+            return Finished(*await quick.run(program.argv, program.cwd, program.env, stdin, stop))
+        except (OSError, ValueError) as error:
+            raise CannotStart(program.argv[0], str(error)) from error
 
     async def reap_leftovers(self) -> list[int]:
         """End whatever an earlier daemon of this home left. Returns the pids that survived."""

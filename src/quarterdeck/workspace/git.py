@@ -45,7 +45,7 @@ class Git:
         return replace(self, env={**self.env, **variables})
 
     async def run(self, *arguments: str, stdin: str = "", ok: Collection[int] = (0,)) -> Finished:
-        done = await self.launcher.run(
+        done = await self.launcher.run_trusted(
             self._program(arguments), stdin.encode(errors="surrogateescape")
         )
         if done.code not in ok:
