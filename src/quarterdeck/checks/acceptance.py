@@ -12,6 +12,7 @@ from msgspec import Meta, Struct
 
 from quarterdeck.config.settings import Argv, CheckSettings, ProjectSettings
 from quarterdeck.model.errors import Refused
+from quarterdeck.model.text import one_line
 
 ACCEPTANCE_FILE = ".tianshu-mcp/acceptance.json"
 MAX_BYTES = 64 * 1024  # json5 reads slowly
@@ -29,7 +30,7 @@ class _Check(Struct, rename="camel"):
 class _File(Struct, rename="camel"):
     checks: tuple[_Check, ...] | None = None
     require_changes: bool | None = None
-    verify_concurrency: int | None = None
+    verify_concurrency: float | None = None
 
 
 def read_acceptance(folder: str) -> ProjectSettings | None:
@@ -55,9 +56,9 @@ def read_acceptance(folder: str) -> ProjectSettings | None:
 
 
 def _parse(text: str) -> Any:
-    document = json5.loads(text, allow_duplicate_keys=False)
+    document = json5.loads(text, allow_duplicate_keys=False, parse_constant=str)
     # json5 leaves an escaped surrogate pair as two halves, which could not be encoded.
-    return msgspec.json.decode(json.dumps(document, allow_nan=False))
+    return msgspec.json.decode(json.dumps(document))
 
 
 def _refuse_misspelt(written: dict[str, object], schema: type[Struct]) -> None:
@@ -70,13 +71,13 @@ def _refuse_misspelt(written: dict[str, object], schema: type[Struct]) -> None:
 
 def _settings(file: _File) -> ProjectSettings:
     checks = [
-        CheckSettings(_words(check.cmd), check.name, check.timeout_ms / 1000, check.optional)
-        for check in file.checks or ()
+        CheckSettings(_words(c.cmd), one_line(c.name or ""), c.timeout_ms / 1000, c.optional)
+        for c in file.checks or ()
     ]
     concurrency = file.verify_concurrency
     return ProjectSettings(
         checks=None if file.checks is None else tuple(checks),
-        check_concurrency=None if concurrency is None else min(max(concurrency, 1), 4),
+        check_concurrency=None if concurrency is None else min(max(int(concurrency), 1), 4),
         require_changes=file.require_changes,
     )
 

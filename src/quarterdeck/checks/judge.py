@@ -29,7 +29,7 @@ _CI = re.compile(
     r"|Jenkinsfile$"
 )
 _PYTHON_TOOLS = ("pytest", "ruff", "mypy", "pyright", "coverage", "tox", "flake8", "pylint", "ty")
-_JUDGING_KEYS = {
+_JUDGING_KEYS: dict[str, list[tuple[str, ...]]] = {
     "pyproject.toml": [
         *(("tool", tool) for tool in _PYTHON_TOOLS),
         ("project", "entry-points", "pytest11"),
@@ -145,7 +145,7 @@ def _judging(path: str, document: Table, scripts: set[str]) -> dict[str, object]
         ".".join(keys): value(document, *keys) for keys in _JUDGING_KEYS[name]
     }
     if name == "setup.cfg":
-        found |= {key: document[key] for key in document if _JUDGING_SECTION.match(key)}
+        found.update((key, document[key]) for key in document if _JUDGING_SECTION.match(key))
     for script, line in table(document, "scripts").items():
         if script in scripts or _JUDGING_SCRIPT.match(script):
             found[f"scripts.{script}"] = line

@@ -3,6 +3,7 @@
 import os
 import re
 from collections import deque
+from itertools import islice
 
 MAX_WORDS = 2000
 MAX_REPORTED = 10
@@ -47,9 +48,7 @@ def missing_references(text: str, folder: str, root: str) -> list[str]:
 def _words(text: str) -> dict[str, bool]:
     """Those that could be paths, and whether the brief asks for each to be made."""
     words: dict[str, bool] = {}
-    for found in _WORD.finditer(text):
-        if not _JOINED.search(found[0]):
-            continue
+    for found in islice((f for f in _WORD.finditer(text) if _JOINED.search(f[0])), MAX_WORDS):
         # Several words in backticks are a command, or a path with spaces: either is a guess.
         for word in [found[1]] if found[1] else _PROSE.split(found[2][:1000]):
             if " " not in word and _JOINED.search(word) and not words.get(word):

@@ -17,7 +17,8 @@ _UNSTEADY = re.compile(
 
 
 def lines_of(output: str) -> Lines:
-    return [line[:_WIDTH].rstrip().replace("\t", " ") for line in output.splitlines()]
+    lines = (line[:_WIDTH].rstrip() for line in output.replace("\t", " ").splitlines())
+    return [line for line in lines if line]
 
 
 def steady(text: str) -> str:
@@ -26,7 +27,7 @@ def steady(text: str) -> str:
 
 
 def recognise(output: str) -> list[str]:
-    lines = [line for line in lines_of(output) if line]
+    lines = lines_of(output)
     return [steady(failure)[:200] for reader in _READERS for failure in reader(lines)]
 
 

@@ -93,7 +93,7 @@ def _added_lines(patch: str) -> list[tuple[str, list[tuple[int, str]]]]:
         elif line.startswith("@@") and (hunk := _HUNK.match(line)):
             number, in_header = int(hunk[1]), False
         elif not in_header and files and line.startswith(("+", " ")):
-            if line[0] == "+":
+            if line[0] == "+" and len(line) > 4:
                 files[-1][1].append((number, line[1:]))
             number += 1
     return files
