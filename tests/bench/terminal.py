@@ -141,7 +141,7 @@ def _in_quarterdeck(world, flooding):
         for script in [ECHO] + [FLOOD] * flooding
     ]
     with Outer([QD], world.env, world.project) as outer:
-        outer.shows("1:sh")
+        outer.shows(":sh]")
         outer.send("3+|\r" if flooding else "3+\r")
         outer.shows("ctrl+] leaves")
         outer.until(lambda: "listening" in outer.text and ("Compiling" in outer.text) == flooding)

@@ -48,9 +48,8 @@ def test_taking_over_a_failed_task_and_running_its_checks(agent, world, bubblewr
         outer.shows("i take over")
         outer.send("i")
         outer.shows(f"[1:{agent.name} #1]")
-        outer.until(
-            lambda: outer.text.count("A walrus wrote it") > 1 and "ctrl+] leaves" in outer.text
-        )
+        outer.send("\x1d+\r")  # zoomed, so that all on show is the agent's
+        outer.until(lambda: "Queue" not in outer.text and outer.text.count("A walrus wrote it") > 1)
         outer.send("\x1b[200~@@say Heard a seal\x1b[201~")
         outer.shows("Heard a seal")
         outer.send("\r")
@@ -65,6 +64,7 @@ def test_taking_over_a_failed_task_and_running_its_checks(agent, world, bubblewr
         outer.shows("Run the checks of task 1?")
         outer.send("y")
         outer.shows("l land")
+    assert world.git("show", f"{world.wait(task).result}:note.txt") == "mended"
 
 
 def test_the_login_command_is_one_that_the_agent_has(agent, world):

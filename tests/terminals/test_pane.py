@@ -214,3 +214,16 @@ async def test_a_lost_daemon_leaves_the_screen_as_it_was_until_reconnecting(worl
         await user.sees("enter types", "before")
         open_script(world, "echo after; exec cat")
         await user.sees("after", without="before")
+
+
+async def test_the_wheel_scrolls_back_and_in_a_pager_presses_arrow_keys(world, core_name):
+    script = rf"seq -f 'line %g.' 50; read go; printf '\033[?1049h\033[H'; {DUMP}"
+    open_script(world, script, columns=63, rows=19, core=core_name)
+    async with at_pane(world) as user:
+        await user.sees("line 50.")
+        mouse(user, events.MouseScrollUp, 0, 0, button=0)
+        await user.sees("3 rows back", without="line 50.")
+        user.press("enter", "enter")
+        await user.sees("ready:")
+        mouse(user, events.MouseScrollDown, 0, 0, button=0)
+        await user.sees("ready:^[[B^[[B^[[B")

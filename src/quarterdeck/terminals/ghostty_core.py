@@ -13,6 +13,7 @@ from pyghostty.core import init_sized, read_buf
 from quarterdeck.model.errors import Refused
 from quarterdeck.model.terminal import (
     DEFAULT_COLOUR,
+    MAX_COLUMNS,
     PLAIN,
     RGB,
     SCROLLBACK_ROWS,
@@ -38,6 +39,11 @@ _BITS = json.loads(ffi.string(lib.ghostty_type_json()))["types"]["GhosttyCell"][
 (_TAG, _TAG_MASK), (_CONTENT, _CONTENT_MASK), (_STYLE, _STYLE_MASK), (_WIDE, _WIDE_MASK) = (
     (_BITS[field]["lsb"], (1 << _BITS[field]["width"]) - 1)
     for field in ("content_tag", "content", "style_id", "wide")
+)
+_CODE_POINT = 0x1FFFFF
+# The bits that are clear in a row of narrow, unstyled characters.
+_NOT_PLAIN = int.from_bytes(
+    (~(_CODE_POINT << _CONTENT)).to_bytes(8, "little", signed=True) * MAX_COLUMNS, "little"
 )
 _MODES = tuple(map(int, Mode))
 _CLUSTER = lib.GHOSTTY_CELL_CONTENT_CODEPOINT_GRAPHEME
@@ -107,7 +113,7 @@ class GhosttyCore:
         check(lib.ghostty_render_state_update(state, self._handle), "render_state_update")
         lib.ghostty_render_state_get(state, lib.GHOSTTY_RENDER_STATE_DATA_ROW_ITERATOR, self._row)
         while lib.ghostty_render_state_row_iterator_next_dirty(row, self._y):
-            self._rows[self._y[0]] = row_of(self._cells_of(row))
+            self._rows[self._y[0]] = self._read_row(row)
         lib.ghostty_render_state_clean(state)
         return self._rows.copy()
 
@@ -192,12 +198,21 @@ class GhosttyCore:
         number = getattr(lib, f"GHOSTTY_TERMINAL_OPT_{option}")
         check(lib.ghostty_terminal_set(self._handle, number, value), f"set {option}")
 
-    def _cells_of(self, row: Any) -> Iterator[Run]:
+    def _read_row(self, row: Any) -> Row:
         get = lib.ghostty_render_state_row_get
         get(row, lib.GHOSTTY_RENDER_STATE_ROW_DATA_CELLS_RAW, self._raw)
-        get(row, lib.GHOSTTY_RENDER_STATE_ROW_DATA_CELLS, self._cells)
         raw = ffi.buffer(self._raw.ptr, self._raw.len * 8)[:]
-        used = (len(raw.rstrip(b"\0")) + 7) // 8
+        bits = int.from_bytes(raw, "little")
+        used = (bits.bit_length() + 63) // 64
+        if bits & _NOT_PLAIN:
+            get(row, lib.GHOSTTY_RENDER_STATE_ROW_DATA_CELLS, self._cells)
+            return row_of(self._cells_of(raw, used))
+        # Shifted, each cell is its code point and a zero, so no cell is visited in Python.
+        points = (bits >> _CONTENT).to_bytes(used * 8, "little").decode("utf-32-le", "replace")
+        text = points[::2].replace("\0", " ").rstrip(" ")
+        return ((text, len(text), PLAIN),) if text else ()
+
+    def _cells_of(self, raw: bytes, used: int) -> Iterator[Run]:
         pens = {0: PLAIN}  # by style id, which means nothing beyond the row's page
         for x, bits in enumerate(memoryview(raw).cast("Q")[:used]):
             text, width, style, background = _decode(bits)
@@ -239,7 +254,7 @@ def _decode(bits: int) -> tuple[str, int, int, int]:
     wide, style = bits >> _WIDE & _WIDE_MASK, bits >> _STYLE & _STYLE_MASK
     width = {_DOUBLE: 2, _SECOND_HALF: 0}.get(wide, 1)
     if tag <= _CLUSTER:
-        text = "" if tag == _CLUSTER else chr(content & 0x1FFFFF or 32)
+        text = "" if tag == _CLUSTER else chr(content & _CODE_POINT or 32)
         return text, width, style, DEFAULT_COLOUR
     if tag == _PALETTE_BLANK:
         return " ", width, style, content & 0xFF

@@ -21,6 +21,8 @@ _NOT_TEXT = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
 def encode_key(key: Key, core: Core) -> bytes:
     """Empty for a key that sends nothing, such as Shift alone."""
     name, modifiers, flags = key.name, key.modifiers, core.kitty_flags()
+    if len(name) == 1 and name.isprintable() and not (modifiers or flags & _REPORT_ALL_KEYS):
+        return name.encode()
     kitty = bool(flags & (_DISAMBIGUATE | _REPORT_ALL_KEYS))
     if function := re.fullmatch(r"f(1[3-9]|2[0-4])", name):  # xterm's names for Shift+F1 and on
         name, modifiers = f"f{int(function[1]) - 12}", modifiers | Modifier.SHIFT

@@ -104,7 +104,7 @@ def _why_no_match(deck: "Deck") -> str | None:
 
 def _why_no_recheck(deck: "Deck") -> str | None:
     task = deck.terminal_verbs.task_in_hand
-    return _live(deck) or (abilities.why_not_recheck(task) if task else "no task is selected")
+    return _live(deck) or (abilities.why_not_recheck(task) if task else "there is no task here")
 
 
 def _reading(step: Callable[..., object], *arguments: object) -> Callable[["Deck"], None]:
@@ -157,6 +157,8 @@ ACTIONS = (
            lambda d: d.terminals.start_typing(), _why_no_typing, TERMINALS, TERMINALS),
     Action("close", ("x",), "close", "Close the terminal",
            lambda d: d.terminal_verbs.close(), _why_no_terminal, TERMINALS, TERMINALS, danger=True),
+    Action("recheck", ("C",), "check", "Commit what is in the task's worktree and run its checks",
+           lambda d: d.terminal_verbs.recheck(), _why_no_recheck, PANES, TERMINALS),
     Action("split", ("|",), lambda d: "unsplit" if d.terminals.split else "split",
            "Show two terminals side by side, or one again",
            lambda d: d.terminal_verbs.toggle_split(), _why_no_terminal, TERMINALS, TERMINALS),
@@ -212,12 +214,10 @@ ACTIONS = (
            lambda d: d.verbs.read(Tab.CHECKS), _selected, READING),
     Action("shell", ("t",), "shell", "Open a shell in the project",
            lambda d: d.terminal_verbs.open_shell(), _live, footer=(*TASKS, "terminals")),
-    Action("terminal", ("O",), "open…", "Open an agent, its login or any command, in any folder",
+    Action("terminal", ("O",), "open other", "Open an agent, its login or any command, anywhere",
            lambda d: d.terminal_verbs.open_any(), _live, footer=TERMINALS),
     Action("worktree", ("T",), "worktree shell", "Open a shell in a worktree of the task",
            lambda d: d.terminal_verbs.open_worktree(), _task(_why_no_worktree), footer=TERMINALS),
-    Action("recheck", ("C",), "check", "Commit what is in the task's worktree and run its checks",
-           lambda d: d.terminal_verbs.recheck(), _why_no_recheck, PANES, TERMINALS),
     Action("rename", ("r",), "rename", "Rename the terminal",
            lambda d: d.terminal_verbs.rename(), _why_no_terminal, TERMINALS, TERMINALS),
     Action("send_chord", (CHORD,), "send it", "Send the escape key itself, and go on typing",

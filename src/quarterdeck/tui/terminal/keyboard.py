@@ -28,6 +28,8 @@ class _Parser(XTermParser):
     """Textual drops or renames many Alt chords. Here their character is what was sent."""
 
     def _sequence_to_key_events(self, sequence: str, alt: bool = False) -> Iterable[events.Key]:
+        if len(sequence) == 1 and sequence.isalnum() and not alt:
+            return [events.Key(sequence, sequence)]
         parse = super()._sequence_to_key_events
         if len(sequence) == 2 and sequence[1] not in "[O":
             keys = list(parse(sequence)) or list(parse(sequence[1], alt=True))
@@ -65,6 +67,8 @@ class Keyboard:
 
     def feed(self, data: bytes) -> list[Message]:
         text, self._held = self._held + self._decode(data), ""
+        if len(text) == 1 and text.isprintable() and self._pasted is None:  # most keys
+            return list(self._parser._sequence_to_key_events(text))
         for _ in range(text.count(RECEIPT)):
             self._on_receipt()
         text = text.replace(RECEIPT, "")

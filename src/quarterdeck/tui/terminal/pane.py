@@ -33,6 +33,11 @@ _Input = Callable[[int], Call[None]]  # given a terminal's id
 Opener = Callable[[Size], Call[TerminalInfo]]
 
 
+class _Divider(Widget):
+    def render(self) -> str:
+        return ""
+
+
 class TerminalsPane(Widget, can_focus=True):
     class Changed(Message):
         """What can be done here may have changed."""
@@ -129,7 +134,7 @@ class TerminalsPane(Widget, can_focus=True):
         others = [each for each in self.terminals if each != self.view.terminal]
         later = [each for each in others if each > (self.view.terminal or 0)]
         self.views.append(view := TerminalView(self.client))
-        await self.mount(Widget(classes="divider"), view)
+        await self.mount(_Divider(), view)
         self.view = view
         view.show(later[0] if later else max(others, default=None))
         for each in self.views:
@@ -365,6 +370,7 @@ class TerminalsPane(Widget, can_focus=True):
         elif current:
             parts.append("enter types" if current.running else current.state)
         subtitle = captions.subtitle(current, parts, width) if current else text(" · ".join(parts))
+        self.set_class(self.view.selecting, "-selecting")
         if (said := (title.plain, subtitle.plain)) != self._captions:
             self._captions = said
             self.border_title, self.border_subtitle = title, subtitle

@@ -1,8 +1,10 @@
 """A widget of terminal rows, which writes those that change straight to the outer terminal."""
 
 from collections.abc import Sequence
+from itertools import zip_longest
 
 from rich.color import ColorSystem
+from textual._compositor import Compositor
 from textual.errors import NoWidget
 from textual.geometry import Offset, Region
 from textual.strip import Strip
@@ -30,12 +32,11 @@ class Surface(Widget):
         app, screen, before = self.app, self.screen, self._shown
         self._shown = rows
         direct = screen is app.screen and not (app._batch_count or screen._layout_required)
-        self._survey()
+        self._survey(screen._compositor)
         left, top, width, height = self._place
         parts: list[str] = []
-        for y in range(height):
-            row = rows[y] if y < len(rows) else ()
-            if row == (before[y] if y < len(before) else ()):
+        for y, (row, old) in enumerate(zip_longest(rows[:height], before[:height], fillvalue=())):
+            if row is old or row == old:
                 continue
             if direct and y in self._uncovered:
                 parts += f"\x1b[{top + y + 1};{left + 1}H", self._strips.written(row, width)
@@ -80,9 +81,8 @@ class Surface(Widget):
             known = self._rendered[y] = row, self._strips.of(row, width)
         return known[1]
 
-    def _survey(self) -> None:
+    def _survey(self, compositor: Compositor) -> None:
         """Find the rows that no other widget, such as a toast, starts, ends or lies on."""
-        compositor = self.screen._compositor
         if (cuts := compositor.cuts) is self._layout_seen:  # each layout makes them anew
             return
         self._layout_seen, self._place, self._uncovered = cuts, self.region, set()

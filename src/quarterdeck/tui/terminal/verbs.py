@@ -25,10 +25,10 @@ class TerminalVerbs:
     @property
     def task_in_hand(self) -> Task | None:
         """In the terminals pane, the one whose worktree is on show; else the selected one."""
-        terminal = self._pane.current if self._deck.pane is self._pane else None
-        if terminal and terminal.task:
-            return self._deck.mirror.tasks.get(terminal.task)
-        return self._deck.queue.selected
+        if self._deck.pane is not self._pane:
+            return self._deck.queue.selected
+        terminal = self._pane.current
+        return self._deck.mirror.tasks.get(terminal.task or 0) if terminal else None
 
     def open_shell(self) -> None:
         self._open(lambda size: OpenTerminal(self._deck.place.project, (), *size))
@@ -115,4 +115,5 @@ class TerminalVerbs:
 
     async def _recheck(self, task_id: int) -> None:
         await self._call(Recheck(task_id))
+        self._deck.zoomed = False
         self._verbs.show(task_id)

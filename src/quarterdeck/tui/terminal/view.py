@@ -188,7 +188,7 @@ class TerminalView(Surface):
             self._paint()
 
     def _paint(self) -> None:
-        if not self.is_attached:
+        if not self.is_running:
             return
         cursor = self.frame.cursor
         if self.terminal is None:
