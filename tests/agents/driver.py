@@ -42,6 +42,9 @@ class Recorder:
     def tool_output(self, output):
         self.outputs.append(output)
 
+    def plan(self, steps):
+        self.steps = list(steps)
+
     def note(self, message):
         self.notes.append(message)
 
@@ -81,10 +84,11 @@ async def converse(world, name, prompt, host, enter=(), model=None, effort=None,
     env = for_child(world.env, route.variables)
     options = {"workspace": project, "cwd": project, "sandboxed": True} | options
     turn = Turn(route, prompt, env=env, **options)
-    adapter = ADAPTERS[route.protocol](turn, host)
-    program = Program([*enter, *adapter.argv()], turn.cwd, env | adapter.environment())
-    async with Launcher(Path(world.home.folder("test")), world.home.id).start(program) as child:
-        return await adapter.converse(child)
+    launcher = Launcher(Path(world.home.folder("test")), world.home.id)
+    host.adapter = ADAPTERS[route.protocol](turn, host)
+    return await host.adapter.take(
+        lambda argv, added: launcher.start(Program([*enter, *argv], turn.cwd, env | added))
+    )
 
 
 def talk(agent, prompt, host, **options):

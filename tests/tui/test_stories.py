@@ -243,7 +243,7 @@ async def test_broken_settings_are_named_on_the_first_screen_and_in_the_form(wor
     async with screen() as user:
         await user.sees("concurency")
         user.press("n", *"Greet", "enter")
-        await user.sees("New task", "Greet", "config.toml")
+        await user.sees("New task", "Greet", "Cannot use")
 
 
 async def test_a_team_shows_its_graph_and_offers_each_worktree(world, screen):

@@ -47,7 +47,8 @@ def route_for(
     executable = _executable(agent_id, own, env, project)
     if not executable:
         raise Refused("agent_not_installed", _not_installed(agent_id, own))
-    if (model or effort) and not ADAPTERS[protocol].chooses_model:
+    can = ADAPTERS[protocol].can
+    if (model and not can.model) or (effort and not can.effort):
         raise Refused(
             "model_unsupported",
             f"The agent {agent_id} is a plain command and cannot be given a model or an effort. "
@@ -66,6 +67,7 @@ def route_for(
         agent=agent_id,
         protocol=protocol,
         executable=executable,
+        can=can,
         argv=own.argv[1:],
         model=model,
         effort=effort,

@@ -13,6 +13,7 @@ from quarterdeck.agents.paths import folders_down_to, instructions
 from quarterdeck.agents.peer import NO_ANSWER, Message, Peer
 from quarterdeck.agents.readonly import SECRET_FILES
 from quarterdeck.model.money import Payer
+from quarterdeck.model.plan import Capabilities
 
 LOGIN = "claude auth login"
 _FLAGS = (
@@ -28,6 +29,9 @@ _COMMAND_OR_MENTION = re.compile(r"\A\s*/|(?<!\w)@")
 
 
 class ClaudeAdapter(Peer):
+    can = Capabilities(
+        ask=True, steer=True, resume=True, model=True, effort=True, images=True, usage=True
+    )
     dispensable = re.compile(rb'\{\s*"type":\s*"(user|assistant|stream_event)"')
 
     def __init__(self, turn: Turn, host: Host) -> None:

@@ -13,6 +13,7 @@ from quarterdeck.agents.meters import CodexMeter
 from quarterdeck.agents.paths import folders_down_to, instructions, shortened
 from quarterdeck.agents.peer import Message, Peer
 from quarterdeck.model.money import Payer
+from quarterdeck.model.plan import Capabilities
 
 LOGIN = "codex login"
 INSTRUCTION_FILES = ("AGENTS.override.md", "AGENTS.md")
@@ -29,6 +30,9 @@ class _Refusal(Exception):
 
 
 class CodexAdapter(Peer):
+    can = Capabilities(
+        ask=True, steer=True, resume=True, model=True, effort=True, images=True, usage=True
+    )
     dispensable = re.compile(
         rb'\{\s*"method":\s*"(item/(started|completed|\w+/\w*[dD]elta)|turn/diff/updated)"'
     )

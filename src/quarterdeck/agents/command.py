@@ -3,7 +3,7 @@
 import asyncio
 import codecs
 
-from quarterdeck.agents.contract import Adapter, TurnEnd
+from quarterdeck.agents.contract import ProcessAdapter, TurnEnd
 from quarterdeck.agents.failures import TAIL_CHARACTERS, died
 from quarterdeck.model.status import Halt, Reason
 from quarterdeck.system.process import Child
@@ -12,7 +12,7 @@ PLACEHOLDER = "{prompt}"
 MAX_ARGUMENT_BYTES = 128 * 1024 - 1  # Linux's limit for one argument
 
 
-class CommandAdapter(Adapter):
+class CommandAdapter(ProcessAdapter):
     _tail = ""
 
     def argv(self) -> list[str]:

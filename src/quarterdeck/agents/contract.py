@@ -1,14 +1,33 @@
 """What the engine and an adapter know of each other."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from typing import ClassVar, Literal, Protocol
 
 from quarterdeck.model.money import Usage
-from quarterdeck.model.plan import Route
+from quarterdeck.model.plan import Capabilities, Route
 from quarterdeck.model.status import Reason
 from quarterdeck.system.environment import Environment
 from quarterdeck.system.process import Child
+
+# Runs a command line with these variables added to the turn's, confined as the agent is.
+Starter = Callable[[Sequence[str], Environment], AbstractAsyncContextManager[Child]]
+
+
+@dataclass(frozen=True)
+class Image:
+    media_type: str
+    data: str  # base64
+
+
+@dataclass(frozen=True)
+class Step:
+    """One line of an agent's own plan."""
+
+    text: str
+    state: Literal["open", "active", "done"]
 
 
 @dataclass(frozen=True)
@@ -23,6 +42,9 @@ class Turn:
     sandboxed: bool  # False is --native: the vendor's normal environment
     unattended: bool = False
     session: str | None = None  # the conversation to resume, and no other
+    read_only: bool = False
+    images: tuple[Image, ...] = ()
+    spent: int = 0  # nano-dollars already booked for that conversation
 
 
 @dataclass(frozen=True)
@@ -59,6 +81,9 @@ class Host(Protocol):
 
     def tool_output(self, output: str) -> None: ...
 
+    def plan(self, steps: Sequence[Step]) -> None:
+        """The agent's whole plan, each time that it changes."""
+
     def note(self, message: str) -> None:
         """Worth a line in the log: a retry, a skipped line, a limit."""
 
@@ -78,15 +103,29 @@ class Host(Protocol):
 
 
 class Adapter(ABC):
-    """Speaks one wire protocol, for one turn. The engine starts and stops the process."""
+    """Speaks one wire protocol, for one turn."""
 
-    resumes: ClassVar[bool] = False
-    chooses_model: ClassVar[bool] = False  # and effort
-    asks: ClassVar[bool] = False  # before it runs a command
+    can: ClassVar[Capabilities] = Capabilities()  # a vendor's data file may say otherwise
 
     def __init__(self, turn: Turn, host: Host) -> None:
         self.turn = turn
         self.host = host
+
+    @abstractmethod
+    async def take(self, start: Starter) -> TurnEnd:
+        """Carry out the turn. Cancelling it interrupts the agent."""
+
+    async def steer(self, text: str, images: Sequence[Image] = ()) -> bool:
+        """Add to the running turn. True once the agent has it; False if it surely has not."""
+        return False
+
+
+class ProcessAdapter(Adapter):
+    """For an agent that is a program, of which each turn starts a new process."""
+
+    async def take(self, start: Starter) -> TurnEnd:
+        async with start(self.argv(), self.environment()) as child:
+            return await self.converse(child)
 
     @abstractmethod
     def argv(self) -> list[str]: ...

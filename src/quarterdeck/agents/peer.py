@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import ClassVar
 
 from quarterdeck.agents import failures
-from quarterdeck.agents.contract import Adapter, Host, Turn, TurnEnd
+from quarterdeck.agents.contract import Host, ProcessAdapter, Turn, TurnEnd
 from quarterdeck.agents.fields import Fields
 from quarterdeck.model.text import one_line
 from quarterdeck.system.process import MAX_LINE_BYTES, Child, read_tail
@@ -22,8 +22,7 @@ MAX_NOTED_LINES = 10
 NO_ANSWER = "The operator gave no answer. Go on with your own best judgement."
 
 
-class Peer(Adapter):
-    resumes = chooses_model = asks = True
+class Peer(ProcessAdapter):
     # The start of a line that can be lost without either side waiting for ever.
     dispensable: ClassVar[re.Pattern[bytes]]
 

@@ -14,7 +14,15 @@ from quarterdeck.model.status import Reason, Status
 from quarterdeck.model.task import Task, Verdict
 from quarterdeck.model.text import count, size, visible
 
-_LOG_MARKS = {"prompt": ">", "tool": "*", "output": " ", "note": "-", "pass": "✓", "fail": "✗"}
+_LOG_MARKS = {
+    "prompt": ">",
+    "tool": "*",
+    "plan": "=",
+    "output": " ",
+    "note": "-",
+    "pass": "✓",
+    "fail": "✗",
+}
 _PAYERS = {
     "api": "API",
     "subscription": "Subscription, at API prices",

@@ -7,7 +7,6 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from quarterdeck.agents.catalog import ADAPTERS
 from quarterdeck.checks.compare import same_failures
 from quarterdeck.checks.declare import distinct
 from quarterdeck.checks.run import passed, summary
@@ -146,7 +145,7 @@ class PackageJob:
         attempts = await database.attempts(self._run.id) if package.after else []
         reports = {a.package: a.answer for a in attempts if a.package in package.after and a.answer}
         # A plain program gets the brief as it was written.
-        converses = ADAPTERS[self._spec.route.protocol].resumes
+        converses = self._spec.route.can.resume
         rules = prompts.house_rules(plan.request, self._checks) if converses else ""
         return prompts.opening(plan, package, reports, rules)
 

@@ -131,7 +131,7 @@ class Planner:
             )
             for package in _packages(request)
         )
-        silent = sorted({p.route.agent for p in packages if not _asks(p.route)})
+        silent = sorted({p.route.agent for p in packages if not p.route.can.ask})
         if silent and request.read_only and request.in_place and plan.sandbox == "none":
             problem = f"With no sandbox, nothing can keep {silent[0]} from changing your folder."
             raise Refused("needs_sandbox", f"{problem} Leave out --in-place.")
@@ -206,15 +206,11 @@ def _shared_model(request: Request, package: PackageSettings) -> str | None:
     return request.model if package.agent in (None, request.agent) else None
 
 
-def _asks(route: Route) -> bool:
-    return catalog.ADAPTERS[route.protocol].asks
-
-
 def _permissions(request: Request, packages: tuple[PackagePlan, ...], silent: list[str]) -> str:
     if request.unattended:
         return "every command, unasked"
     rules = [f"{agent} cannot ask, and runs whatever it likes" for agent in silent]
-    if any(_asks(package.route) for package in packages):
+    if any(package.route.can.ask for package in packages):
         free = "reading" if request.read_only else "edits in its workspace, reading and the checks"
         rules.insert(0, f"{free}; other commands ask")
     return "; ".join(rules)

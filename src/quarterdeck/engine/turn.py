@@ -1,13 +1,13 @@
 """One turn of an agent: its process, its requests to the operator and its usage."""
 
 import asyncio
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import AsyncIterator, Iterator, Sequence
+from contextlib import asynccontextmanager, contextmanager
 
 from msgspec.structs import replace
 
 from quarterdeck.agents.catalog import ADAPTERS
-from quarterdeck.agents.contract import Decision, Permission, Turn, TurnEnd
+from quarterdeck.agents.contract import Decision, Permission, Step, Turn, TurnEnd
 from quarterdeck.engine import ledger
 from quarterdeck.engine.countdown import Countdown
 from quarterdeck.engine.rules import allowed_unasked
@@ -18,10 +18,12 @@ from quarterdeck.model.money import Usage
 from quarterdeck.model.plan import Check
 from quarterdeck.model.status import Reason
 from quarterdeck.model.task import Attempt
-from quarterdeck.model.text import duration
-from quarterdeck.system.environment import for_child
+from quarterdeck.model.text import duration, one_line
+from quarterdeck.system.environment import Environment, for_child
+from quarterdeck.system.process import Child
 
 _VERBS = {"command": "run", "edit": "edit", "read": "read"}
+_MARKS = {"open": "[ ]", "active": "[>]", "done": "[x]"}
 
 
 class AgentTurn:
@@ -49,22 +51,31 @@ class AgentTurn:
             sandboxed=run.plan.sandbox != "none",
             unattended=run.plan.request.unattended,
             session=run.task.package(self._name).session,
+            read_only=run.plan.request.read_only,
         )
-        adapter = ADAPTERS[route.protocol](turn, self)
-        program = self._site.program(adapter.argv(), {**turn.env, **adapter.environment()}, route)
+        started = False
+
+        @asynccontextmanager
+        async def start(argv: Sequence[str], added: Environment) -> AsyncIterator[Child]:
+            nonlocal started
+            program = self._site.program(argv, {**turn.env, **added}, route)
+            async with run.context.launcher.start(program) as child:
+                started = True
+                yield child
+
         run.log(self._name, "prompt", prompt)
-        async with run.context.launcher.start(program) as child:
-            self._idle.start()
-            try:
-                async with self._silence:
-                    return await adapter.converse(child)
-            except TimeoutError:
-                if not self._silence.expired():
-                    raise
-                message = f"{route.agent} was silent for {duration(run.plan.idle_timeout)}."
-                return TurnEnd(failure=Reason.IDLE_TIMEOUT, message=f"{message} Retry resumes it.")
-            finally:
-                self._idle.stop()
+        self._idle.start()
+        try:
+            async with self._silence:
+                return await ADAPTERS[route.protocol](turn, self).take(start)
+        except TimeoutError:
+            if not self._silence.expired():
+                raise
+            message = f"{route.agent} was silent for {duration(run.plan.idle_timeout)}."
+            return TurnEnd(failure=Reason.IDLE_TIMEOUT, message=f"{message} Retry resumes it.")
+        finally:
+            self._idle.stop()
+            if started:
                 self._book_the_rest()
 
     def alive(self) -> None:
@@ -78,6 +89,10 @@ class AgentTurn:
 
     def tool_output(self, output: str) -> None:
         self._run.log(self._name, "output", output)
+
+    def plan(self, steps: Sequence[Step]) -> None:
+        lines = (f"{_MARKS[step.state]} {one_line(step.text, 200)}" for step in steps)
+        self._run.log(self._name, "plan", "\n".join(lines))
 
     def note(self, message: str) -> None:
         self._run.log(self._name, "note", message)

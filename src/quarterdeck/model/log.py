@@ -6,7 +6,7 @@ from quarterdeck.model.record import Record
 
 # "text" is the agent's streamed speech: consecutive entries of one package join with no break.
 # Every other kind is a line, or several, of its own.
-LogKind = Literal["text", "prompt", "tool", "output", "note", "pass", "fail"]
+LogKind = Literal["text", "prompt", "tool", "output", "plan", "note", "pass", "fail"]
 
 
 class LogEntry(Record, frozen=True):

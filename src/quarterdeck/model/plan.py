@@ -46,12 +46,27 @@ class AgentInfo(Record, frozen=True):
     scripted: bool = False  # a stand-in: no model is called and its cost is made up
 
 
+class Capabilities(Record, frozen=True):
+    """What an agent can do. An option that needs more is refused."""
+
+    files: bool = True  # it reads and edits a workspace
+    read_only: bool = True  # it can be kept to reading
+    ask: bool = False  # before it runs a command
+    steer: bool = False  # it takes a message in mid-turn
+    resume: bool = False
+    model: bool = False
+    effort: bool = False
+    images: bool = False
+    usage: bool = False  # it reports its tokens
+
+
 class Route(Record, frozen=True):
     """An agent with all that is needed to run it, pinned when planned."""
 
     agent: str
     protocol: str
-    executable: str  # this copy and no other
+    executable: str  # this copy and no other; empty where no program runs
+    can: Capabilities = Capabilities()
     argv: tuple[str, ...] = ()  # the settings' arguments, which follow the executable
     model: str | None = None
     effort: str | None = None

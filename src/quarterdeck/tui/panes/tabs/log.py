@@ -17,6 +17,7 @@ _LOOKS: dict[LogKind, tuple[str, str, str]] = {
     "prompt": ("»", "$accent", "$accent"),
     "tool": ("▸", ACTIVE, ACTIVE),
     "output": ("│", "$panel", MUTED),
+    "plan": ("≡", ACTIVE, ""),
     "note": ("·", MUTED, MUTED),
     "pass": ("✓", GOOD, GOOD),
     "fail": ("✗", BAD, BAD),
