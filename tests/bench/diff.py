@@ -7,8 +7,6 @@ import time
 import psutil
 
 from quarterdeck.protocol import commands
-from quarterdeck.tui import actions
-from quarterdeck.tui.delivery.actions import DELIVERY_ACTIONS
 from quarterdeck.tui.mirror import Mirror, Place
 from tests.bench.engine import fresh_world, verdict
 from tests.review.work import script, write_log
@@ -24,7 +22,6 @@ for name in range({files}):
 
 
 def rows():
-    actions.ACTIONS = (*actions.ACTIONS, *DELIVERY_ACTIONS)
     return [
         diff("10 lines in 1 file", 1, 10),
         diff("50,000 lines in 500 files", 500, 100),

@@ -6,6 +6,7 @@ import pytest
 
 from quarterdeck.model.errors import Refused
 from quarterdeck.protocol import commands
+from quarterdeck.protocol.review_commands import ReadDiff
 
 TWO_LINES = "sh -c 'wc -l < notes; test $(wc -l < notes) -ge 2'"
 
@@ -20,7 +21,7 @@ def log(world, task, kind):
 
 
 def diff(world, task):
-    return "".join(world.client.stream(commands.ReadDiff(task.id)))
+    return "".join(world.client.stream(ReadDiff(task.id)))
 
 
 def test_passing_work_goes_to_a_branch_and_leaves_the_checkout_alone(world):

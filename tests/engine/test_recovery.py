@@ -13,6 +13,7 @@ from quarterdeck.model.status import Status
 from quarterdeck.model.task import Landing
 from quarterdeck.protocol import commands, wire
 from quarterdeck.protocol.connect import connect
+from quarterdeck.protocol.review_commands import ReadDiff
 from tests.support.gate import Gate
 
 
@@ -35,7 +36,7 @@ def test_leftovers_are_reaped_work_is_kept_and_the_queue_goes_on(world, gate, re
     assert (gate.waiting(), stray.waiting()) == ([], [])
     running = world.wait(running)
     assert (running.status, running.spend.unpriced) == ("interrupted", 1)
-    assert "+a" in "".join(world.client.stream(commands.ReadDiff(running.id)))
+    assert "+a" in "".join(world.client.stream(ReadDiff(running.id)))
     running = world.wait(world.call(commands.Retry(running.id)))
     assert (running.status, running.changed_files) == ("succeeded", ("draft",))
     attempts = world.call(commands.GetReport(running.id)).attempts

@@ -4,6 +4,7 @@ import pytest
 
 from quarterdeck.model.errors import Refused
 from quarterdeck.protocol import commands
+from quarterdeck.protocol.review_commands import ReadDiff
 from tests.support.gate import Gate
 
 
@@ -84,7 +85,7 @@ def test_cancel_ends_the_whole_tree_and_keeps_the_work(world, request, native):
     task = world.call(commands.Cancel(task.id))
     assert (task.status, task.reason) == ("cancelled", None)
     assert [gate.waiting() for gate in gates] == [[], [], []]
-    assert "+draft" in "".join(world.client.stream(commands.ReadDiff(task.id)))
+    assert "+draft" in "".join(world.client.stream(ReadDiff(task.id)))
     with pytest.raises(Refused, match="already ended"):
         world.call(commands.Cancel(task.id))
 

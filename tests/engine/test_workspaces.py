@@ -8,11 +8,12 @@ import pytest
 
 from quarterdeck.model.errors import Refused
 from quarterdeck.protocol import commands
+from quarterdeck.protocol.review_commands import ReadDiff
 from tests.support.gate import Gate
 
 
 def diff(world, task):
-    return "".join(world.client.stream(commands.ReadDiff(task.id)))
+    return "".join(world.client.stream(ReadDiff(task.id)))
 
 
 def test_parallel_tasks_get_their_env_file_set_up_and_ports_of_their_own(sandboxed):

@@ -13,6 +13,7 @@ from quarterdeck.model.task import Attempt, CheckResult, Landing, Package, Task
 from quarterdeck.model.terminal import PLAIN, Cursor, Frame, TerminalInfo
 from quarterdeck.protocol import commands, terminal_commands
 from quarterdeck.protocol.events import Report, Update
+from quarterdeck.protocol.review_commands import ReadDiff
 from quarterdeck.system.paths import Home
 from quarterdeck.tui.mirror import Mirror, Place
 
@@ -213,7 +214,7 @@ class Scene:
             case terminal_commands.WatchScreen():
                 rows = {y: ((row, len(row), PLAIN),) for y, row in enumerate(SHELL_ROWS)}
                 yield Frame(SHELL.columns, SHELL.rows, rows, Cursor(7, 3), 0, 0)
-            case commands.ReadDiff():
+            case ReadDiff():
                 for piece in self.diff:
                     yield piece
                 return

@@ -87,7 +87,7 @@ async def test_foreign_text_is_never_markup_or_an_escape():
     scene.log, scene.diff = [("api", "tool", "[/z]")], ["+[/w]\x1b[2J\n"]
     async with at_screen(scene.mirror, PLACE, (120, 36)) as user:
         for keys, shown in [
-            ((), "2 Run  41 [b]x[/] [/y]"),
+            ((), "2 Run  #41 [b]x[/] [/y]"),
             (("d",), "+[/w]\\x1b[2J"),
             (("x",), "  [b]x[/] [/y]"),
             (("n", ":", *"[/y"), "Task 41: [b]x[/] [/y]"),

@@ -58,11 +58,11 @@ async def test_the_run_pane_follows_the_cursor_and_the_cursor_follows_its_task(w
     first = world.submit(HANG)
     world.submit(HANG.replace("Hang", "Linger"))
     async with screen((120, 36)) as user:
-        await user.sees("2 running", "2 Run  1 Hang")
+        await user.sees("2 running", "2 Run  #1 Hang")
         user.press("j")
-        await user.sees("2 Run  2 Linger", "2 of 2")
+        await user.sees("2 Run  #2 Linger", "2 of 2")
         world.call(commands.Cancel(first.id))
-        await user.sees("cancelled", "2 Run  2 Linger", "1 of 2")
+        await user.sees("cancelled", "2 Run  #2 Linger", "1 of 2")
 
 
 async def test_a_changed_input_throws_the_plan_away(world, screen):

@@ -9,7 +9,7 @@ from quarterdeck.cli.common import ID, client, command, emit, print_json, table
 from quarterdeck.model.errors import Refused
 from quarterdeck.model.review import ChangedFile, FilePage, Scope, Span
 from quarterdeck.model.text import count, visible
-from quarterdeck.protocol.review_commands import ListChanges, ListScopes, ReadPatch
+from quarterdeck.protocol.review_commands import ListChanges, ListScopes, ReadDiff
 
 
 @command("diff")
@@ -24,7 +24,7 @@ def diff(as_json: bool, task: int, number: int | None, package: str | None, stat
         page = client().call(ListChanges(task, span, counted=True)) if span else None
         _print_stat(as_json, task, page or FilePage((), 0, 0, 0, 0))
         return
-    pieces = client().stream(ReadPatch(task, span)) if span else ()
+    pieces = client().stream(ReadDiff(task, span)) if span else ()
     if as_json:
         print_json({"id": task, "diff": "".join(pieces)})
         return

@@ -4,17 +4,34 @@ import os
 from collections.abc import Sequence
 from itertools import takewhile
 
-from quarterdeck.engine.diff import span
+from msgspec.structs import replace
+
+from quarterdeck.engine.merging import merge_packages
 from quarterdeck.engine.run import TaskRun
 from quarterdeck.model.errors import Refused
 from quarterdeck.model.log import LogPage
 from quarterdeck.model.review import Scope, Span
+from quarterdeck.model.status import Status
 from quarterdeck.model.task import COMBINED, LANDING, Attempt, Package
 from quarterdeck.store.logs import PAGE_BYTES, Logs
 
 
+async def work_so_far(run: TaskRun) -> Span | None:
+    """Committed or not. None until the task has started."""
+    task = run.task
+    if task.base is None or task.read_only:
+        return None
+    newest = task.result
+    if newest is None:
+        last = task.packages[-1]
+        started = [last] if last.holds_all else [p for p in task.packages if p.commit]
+        packages = [await _as_it_stands(run, package) for package in started]
+        newest, _ = await merge_packages(run, task.base, packages)
+    return Span(task.base, newest)
+
+
 async def scopes(run: TaskRun) -> list[Scope]:
-    if not (whole := await span(run)):
+    if not (whole := await work_so_far(run)):
         return []
     attempts = await _own_attempts(run)
     rounds = [
@@ -25,7 +42,7 @@ async def scopes(run: TaskRun) -> list[Scope]:
     latest = [attempt.findings for attempt in _latest(attempts).values()]
     flags = run.task.flags if run.task.result else [f for each in latest for f in each.flags]
     warnings = dict.fromkeys(warning for each in latest for warning in each.warnings)
-    return [Scope(Span(*whole), None, None, tuple(dict.fromkeys(flags)), tuple(warnings)), *rounds]
+    return [Scope(whole, None, None, tuple(dict.fromkeys(flags)), tuple(warnings)), *rounds]
 
 
 async def locate(run: TaskRun, path: str, package_id: str | None) -> str:
@@ -58,6 +75,20 @@ def log_before(logs: Logs, task_id: int, end: int) -> LogPage:
     following = logs.read(task_id, end).entries[:1] if page.end > end else ()
     entries = takewhile(lambda entry: entry not in following, page.entries)
     return LogPage(tuple(entries), page.start, end)
+
+
+async def _as_it_stands(run: TaskRun, package: Package) -> Package:
+    if package.merge_in:
+        return replace(package, commit=package.merge_in)
+    # While checks or set-up run, what differs from the commit is theirs and not the agent's.
+    if package.status is Status.SUCCEEDED or package.awaits_checks or not package.prepared:
+        return package
+    if not package.commit or not (worktree := await run.workspace(package)):
+        return package
+    tree = await worktree.current_tree()
+    return replace(
+        package, commit=await worktree.repository.commit(tree, [package.commit], "Draft")
+    )
 
 
 async def _own_attempts(run: TaskRun) -> list[Attempt]:

@@ -8,9 +8,9 @@ from msgspec.structs import replace
 from quarterdeck.checks.declare import declare, distinct
 from quarterdeck.checks.run import passed, summary
 from quarterdeck.engine import judging
-from quarterdeck.engine.diff import span
 from quarterdeck.engine.engine import Engine
 from quarterdeck.engine.findings import look_over
+from quarterdeck.engine.review import work_so_far
 from quarterdeck.engine.run import Run
 from quarterdeck.engine.site import Site
 from quarterdeck.model.errors import QuarterdeckError, Refused
@@ -30,14 +30,14 @@ async def verify_task(
 ) -> Verdict:
     """The task's work so far, against the checks that were frozen for it."""
     task_run = await engine.open(task_id, env)
-    if not (commits := await span(task_run)):
+    if not (span := await work_so_far(task_run)):
         raise Refused("not_now", f"Task {task_id} has not started, so there is nothing to check.")
     plan = task_run.plan
     checks = distinct((*(() if request.replace_checks else plan.checks), *declare(request.checks)))
     if plan.request.in_place:
         plan = await _with_set_up(engine, plan, env)
     run = _run(engine, replace(plan, checks=checks), env)
-    return await _verify(run, commits[1], await _base(engine, run, base) if base else commits[0])
+    return await _verify(run, span.new, await _base(engine, run, base) if base else span.old)
 
 
 async def verify_project(

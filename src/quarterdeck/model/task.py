@@ -151,6 +151,12 @@ class Task(Record, frozen=True):
         return self.landing is not None and self.landing.done and not self.landing.undone_by
 
     @property
+    def undone(self) -> bool:
+        """Its landing was reverted, and nothing has been asked of it since."""
+        reverted = self.landing is not None and bool(self.landing.undone_by)
+        return reverted and self.status is Status.SUCCEEDED and not self.held
+
+    @property
     def settled(self) -> bool:
         """Nothing more happens to it until the operator acts."""
         return self.status.ended or self.status is Status.NEEDS_USER
@@ -166,7 +172,7 @@ class Task(Record, frozen=True):
 
     @property
     def word(self) -> str:
-        if self.landing and self.landing.undone_by:
+        if self.undone:
             return "undone"
         if self.held:
             return "not landed"

@@ -88,13 +88,6 @@ class ReadLog(Stream[LogPage], frozen=True):
     until_settled: bool = False  # stop following when the task ends or needs the operator
 
 
-class ReadDiff(Stream[str], frozen=True):
-    """The work so far as a unified diff, in pieces of whole lines. The text is not yet safe."""
-
-    roles = DELEGATORS
-    task: int
-
-
 class Cancel(Call[Task], frozen=True):
     """Replies once the processes are gone, or with the reason `stop_failed`."""
 

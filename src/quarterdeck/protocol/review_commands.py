@@ -38,12 +38,12 @@ class ReadFileDiff(Call[LinePage], frozen=True):
     limit: Annotated[int, Meta(ge=1, le=2000)] = 500
 
 
-class ReadPatch(Stream[str], frozen=True):
-    """Like `ReadDiff`, for any scope."""
+class ReadDiff(Stream[str], frozen=True):
+    """A unified diff, in pieces of whole lines. The text is not yet safe."""
 
     roles = DELEGATORS
     task: int
-    span: Span
+    span: Span | None = None  # otherwise, all the work so far
 
 
 class LocateFile(Call[str], frozen=True):

@@ -65,6 +65,12 @@ def _why_no_diff(task: Task) -> str | None:
     return None if task.started_at else f"task {task.id} has not started"
 
 
+def _why_no_review(task: Task) -> str | None:
+    if task.read_only:
+        return f"task {task.id} only read, so it changed nothing"
+    return _why_no_diff(task)
+
+
 def _why_no_worktree(task: Task) -> str | None:
     has_one = any(package.workspace for package in task.packages)
     return None if has_one else f"task {task.id} has no worktree now"
@@ -182,11 +188,16 @@ ACTIONS = (
     Action("new", ("n",), "new", "Start a new task",
            lambda d: d.verbs.new_task(), _live, PANES, READING),
     Action("land", ("l",), "land", "Land the task's result on its branch",
-           lambda d: d.verbs.land(), _task(abilities.why_not_land), READING, READING),
+           lambda d: d.verbs.delivery.land(), _task(abilities.why_not_land), READING, READING),
     Action("continue", ("c",), "answer", "Answer the task's open question",
            lambda d: d.verbs.answer_question(), _why_no_question, TASKS, TASKS),
     Action("retry", ("R",), "retry", "Run what the task left unfinished",
            lambda d: d.verbs.retry(), _task(abilities.why_not_retry), READING, TASKS),
+    Action("review", ("r",), "review", "Review the task's changes, and comment on lines",
+           lambda d: d.verbs.delivery.review(), _task(_why_no_review), TASKS, TASKS),
+    Action("undo", ("u",), "undo", "Undo the task's landing with a commit that reverts it",
+           lambda d: d.verbs.delivery.undo(), _task(abilities.why_not_undo), TASKS, TASKS,
+           danger=True),
     Action("rework", ("w",), "rework", "Send the task back with your feedback",
            lambda d: d.verbs.rework(), _task(abilities.why_not_rework), READING, TASKS),
     Action("take_over", ("i",), "take over", "Take over a stopped task, in its agent's interface",
@@ -212,6 +223,16 @@ ACTIONS = (
            lambda d: d.verbs.read(Tab.LOG), _selected, READING),
     Action("checks", ("v",), "checks", "Read the task's checks and their output",
            lambda d: d.verbs.read(Tab.CHECKS), _selected, READING),
+    Action("land_into", ("L",), "land into", "Land on another branch, or keep the commits",
+           lambda d: d.verbs.delivery.land_with_options(), _task(abilities.why_not_land), READING),
+    Action("pull_request", ("P",), "pull request", "Push the task's branch and open a pull request",
+           lambda d: d.verbs.delivery.pull_request(), _task(abilities.why_not_land), READING),
+    Action("verify", ("V",), "verify", "Run the checks on the project or the task, with no agent",
+           lambda d: d.verbs.delivery.verify(), _live, READING),
+    Action("init", ("I",), "init", "Write the project's settings, quarterdeck.toml",
+           lambda d: d.verbs.delivery.init_project(), _live, READING),
+    Action("disk", ("U",), "disk", "See the disk use of worktrees, and reclaim it (gc)",
+           lambda d: d.verbs.delivery.disk(), _live, READING),
     Action("shell", ("t",), "shell", "Open a shell in the project",
            lambda d: d.terminal_verbs.open_shell(), _live, footer=(*TASKS, "terminals")),
     Action("terminal", ("O",), "open other", "Open an agent, its login or any command, anywhere",

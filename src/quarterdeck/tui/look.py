@@ -7,6 +7,7 @@ from textual.content import Content
 from textual.theme import Theme
 
 from quarterdeck.model.status import Status
+from quarterdeck.model.task import Task
 from quarterdeck.model.text import plain
 
 THEME = Theme(
@@ -73,6 +74,12 @@ def list_row(row: Content, selected: bool) -> Content:
 
 def short_word(status: Status) -> str:
     return _SHORT_WORDS.get(status, status.value)
+
+
+def task_colour(task: Task) -> str:
+    if task.held:
+        return STATUS_COLOURS[Status.NEEDS_USER]
+    return MUTED if task.undone else STATUS_COLOURS[task.status]
 
 
 def short_path(path: str) -> str:

@@ -17,6 +17,7 @@ from quarterdeck.tui.work import in_background
 
 if TYPE_CHECKING:
     from quarterdeck.tui.deck import Deck
+    from quarterdeck.tui.delivery.verbs import Delivery
 
 
 class Verbs:
@@ -32,6 +33,12 @@ class Verbs:
         task, waiting = self._deck.queue.selected, sorted(self._mirror.approvals.items())
         asked = (a for _, a in waiting if task and a.task == task.id and a.kind == "question")
         return next(asked, None)
+
+    @property
+    def delivery(self) -> "Delivery":
+        from quarterdeck.tui.delivery.verbs import Delivery
+
+        return Delivery(self._deck)
 
     async def new_task(self) -> None:
         from quarterdeck.tui.dialogs.new_task import NewTask
@@ -55,23 +62,6 @@ class Verbs:
     def filter(self) -> None:
         self._deck.go_to(self._deck.queue)
         self._deck.queue.start_search()
-
-    async def land(self) -> None:
-        task = self._task
-
-        async def land(into: str | None) -> None:
-            self._deck.say(f"Landing task {task.id}…")
-            after = await self._call(commands.Land(task.id, into and into.strip()))
-            if after.landing and after.landed:
-                self._deck.say(f"Task {task.id} landed on {after.landing.into}.")
-            else:
-                self._deck.say(f"Task {task.id} did not land: {after.message}", problem=True)
-
-        if task.target:
-            self.start(partial(land, None))
-        else:
-            why = paragraphs("It began on a detached HEAD, so it has no branch to land on.")
-            await self.ask(f"Land task {task.id}", list(why), "Branch", land)
 
     async def cancel(self) -> None:
         task = self._task

@@ -46,13 +46,14 @@ async def read_file_diff(
 
 
 @handles
-async def read_patch(
-    services: Services, caller: Caller, command: commands.ReadPatch
+async def read_diff(
+    services: Services, caller: Caller, command: commands.ReadDiff
 ) -> AsyncIterator[str]:
-    repository = await _repository(services, caller, command.task)
-    async with aclosing(repository.diff(command.span.old, command.span.new)) as pieces:
-        async for piece in pieces:
-            yield piece
+    run = await services.engine.open(command.task, caller.env)
+    if span := command.span or await review.work_so_far(run):
+        async with aclosing((await run.repository()).diff(span.old, span.new)) as pieces:
+            async for piece in pieces:
+                yield piece
 
 
 @handles

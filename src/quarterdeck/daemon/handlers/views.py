@@ -2,12 +2,10 @@
 
 import asyncio
 from collections.abc import AsyncIterator
-from contextlib import aclosing
 from datetime import date, datetime, time, timedelta
 
 from quarterdeck.daemon.handlers.table import Caller, handles
 from quarterdeck.daemon.services import Services
-from quarterdeck.engine.diff import diff
 from quarterdeck.engine.state import RECENT_TASKS, State
 from quarterdeck.model.log import LogPage
 from quarterdeck.model.money import CostSummary
@@ -63,15 +61,6 @@ async def read_log(
                 return
             else:
                 await watcher.woken()
-
-
-@handles
-async def read_diff(
-    services: Services, caller: Caller, command: commands.ReadDiff
-) -> AsyncIterator[str]:
-    async with aclosing(diff(await services.engine.open(command.task, caller.env))) as pieces:
-        async for piece in pieces:
-            yield piece
 
 
 @handles

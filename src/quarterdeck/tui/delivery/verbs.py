@@ -14,6 +14,7 @@ from quarterdeck.tui.panes.tabs.findings import flag_lines
 if TYPE_CHECKING:
     from quarterdeck.tui.deck import Deck
 
+FIRST_PAGE_SECONDS = 0.2  # painting the view once, with its page, is sooner than painting it twice
 FLAGS_MEAN = "This change touches what judges it, so its passing checks may prove less than before."
 
 
@@ -27,7 +28,10 @@ class Delivery:
     async def review(self) -> None:
         from quarterdeck.tui.review.screen import ReviewScreen
 
-        await self._deck.app.push_screen(ReviewScreen(self._deck, self._task))
+        view = ReviewScreen(self._deck, self._task)
+        await view.reader.arrived(FIRST_PAGE_SECONDS)
+        await self._deck.app.push_screen(view)
+        await view.reader.painted()  # keys typed ahead need its rows
 
     async def land(self, landed: Callable[[], None] = lambda: None) -> None:
         if self._task.target:

@@ -76,5 +76,6 @@ def _verdict_lines(verdict: Verdict) -> list[Line]:
         Line(text(about, MUTED)),
         Line(),
         *(line for check in verdict.checks for line in result_lines(check)),
+        Line(),
         *finding_lines(verdict.findings),
     ]

@@ -86,7 +86,10 @@ class ApprovalsPane(Pager, can_focus=True):
         waiting, (width, height) = self._waiting, self.size
         for approval in waiting[:height]:
             summary = Line(text(one_line(approval.summary, 200)), text("  "), len(waiting) == 1)
-            rows += [_headline(approval), *summary.rows(width)]
+            rows += [
+                text(f"Task {approval.task}: ", MUTED) + _headline(approval),
+                *summary.rows(width),
+            ]
         return rows[:height]
 
     @property
@@ -119,12 +122,14 @@ class ApprovalsPane(Pager, can_focus=True):
         self.redraw()
 
     def _describe(self, approval: Approval) -> list[Line]:
-        lines = [Line(_headline(approval))]
-        if task := self._mirror.tasks.get(approval.task):
-            package = (
-                f" · {approval.package}" if len(task.packages) > 1 and approval.package else ""
-            )
-            lines.append(Line(text(task.title + package, MUTED), wraps=False))
+        task = self._mirror.tasks.get(approval.task)
+        about = f"Task {approval.task}: {task.title}" if task else f"Task {approval.task}"
+        if task and len(task.packages) > 1 and approval.package:
+            about += f" · {approval.package}"
+        lines = [
+            Line(text(f"Approval {approval.id}: ", MUTED) + _headline(approval)),
+            Line(text(about, MUTED), wraps=False),
+        ]
         lines += [Line(), *request_lines(approval)]
         if approval.options:
             lines += [Line(), *(Line(text(each), text("• ", MUTED)) for each in approval.options)]
@@ -148,4 +153,4 @@ def request_lines(approval: Approval) -> list[Line]:
 
 def _headline(approval: Approval) -> Content:
     words = _HEADLINES[approval.kind].format(agent=approval.agent or "the agent")
-    return text(f"{approval.task} ", MUTED) + text(words, WARN)
+    return text(words, WARN)

@@ -131,7 +131,7 @@ class QueuePane(Canvas, can_focus=True):
 
 
 def _word(task: Task) -> str:
-    if task.landed:
+    if task.landed or task.held or task.undone:
         return task.word
     if task.status is Status.SUCCEEDED and not task.checked:
         return UNCHECKED
@@ -146,7 +146,7 @@ def _search_text(task: Task) -> str:
 
 @lru_cache(maxsize=256)
 def _row(task: Task, digits: int, width: int) -> Content:
-    colour, state = look.STATUS_COLOURS[task.status], _word(task)
+    colour, state = look.task_colour(task), _word(task)
     if task.status.working and len(task.packages) > 1:
         done = sum(package.status is Status.SUCCEEDED for package in task.packages)
         state += f" {done}/{len(task.packages)}"
@@ -156,5 +156,5 @@ def _row(task: Task, digits: int, width: int) -> Content:
         colour = look.WARN
     over = task.landed or task.status is Status.CANCELLED
     name = text(f" {task.id:>{digits}} ", MUTED) + text(task.title, MUTED if over else "")
-    left = text(task.status.glyph, colour) + name
+    left = text(task.glyph, colour) + name
     return look.spread(left, text(state, MUTED if over else colour), width)

@@ -11,8 +11,8 @@ from textual.timer import Timer
 
 from quarterdeck.model.errors import QuarterdeckError, Unreachable
 from quarterdeck.model.task import Task
-from quarterdeck.protocol.commands import GetReport, ReadDiff, ReadLog
-from quarterdeck.protocol.review_commands import ReadLogBefore
+from quarterdeck.protocol.commands import GetReport, ReadLog
+from quarterdeck.protocol.review_commands import ReadDiff, ReadLogBefore
 from quarterdeck.tui.canvas import Line, Lines, Pager, paragraphs
 from quarterdeck.tui.look import BAD, MUTED, text
 from quarterdeck.tui.mirror import FRAME_SECONDS, Mirror, Place
@@ -120,7 +120,7 @@ class RunPane(Pager, can_focus=True):
         title, task = text("2 Run"), self._shown
         if not task:
             return title, text("")
-        name = text(f"  {task.id} {task.title}", "not bold $foreground")
+        name = text(f"  #{task.id} {task.title}", "not bold $foreground")
         if not self.size.height:
             return title + name, text("")
         if not self._title_fits(task):
@@ -139,7 +139,7 @@ class RunPane(Pager, can_focus=True):
         return self._log if self._past is None else self._past
 
     def _title_fits(self, task: Task) -> bool:
-        return text(f"{task.id} {task.title}").cell_length + BORDER_CELLS <= self.outer_size.width
+        return text(f"#{task.id} {task.title}").cell_length + BORDER_CELLS <= self.outer_size.width
 
     def _fill(self, task: Task, fetch: bool = False) -> None:
         if self.tab is Tab.PACKAGES:

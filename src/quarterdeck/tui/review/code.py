@@ -36,7 +36,7 @@ class CodePane(Canvas):
         self._cursor = self._top = 0
 
     def show(self, file: ChangedFile | None, page: LinePage, notes: Sequence[Note]) -> None:
-        self.file, self.language, self._layout = file, None, None
+        self.file, self._layout = file, None
         self._cursor = self._top = 0
         self.update(page, notes)
 
@@ -46,8 +46,7 @@ class CodePane(Canvas):
         below = self._cursor - self._row_of(index) if index is not None else 0
         self.page = page or self.page
         self._notes = self._notes if notes is None else notes
-        width = self.size.width or self.app.size.width
-        if self.file:
+        if self.file and (width := self.size.width):
             self._layout = Layout(self.file, self.page, self._notes, width, self.split)
         if index is not None:
             self._cursor = self._row_of(index)
@@ -127,7 +126,7 @@ class CodePane(Canvas):
         return name + facts.rstrip(), text(place)
 
     def draw(self) -> Sequence[Content]:
-        if self._layout and self._layout.width != self.size.width:
+        if self.file and not (self._layout and self._layout.width == self.size.width):
             self.update()
         if not (layout := self._layout):
             return self.notice.wrap(self.size.width)

@@ -54,7 +54,7 @@ class Layout:
         self.digits = max(len(str(highest)), 3)
         self.half = (width - 2) // 2 if self.split else width - 1
         self.code_width = max(self.half - self.digits - 2, 2)
-        self._pinned: defaultdict[int, list[Note]] = defaultdict(list)
+        self._pinned: defaultdict[int | None, list[Note]] = defaultdict(list)
         loose = self._pin(notes)
         self.rows: list[Row] = []
         if not page.start:
@@ -97,14 +97,16 @@ class Layout:
         return self.line(index).kind not in ("context", "hunk")
 
     def _rows(self, old: int | None, new: int | None) -> Iterator[Row]:
-        indexes = [index for index in dict.fromkeys((old, new)) if index is not None]
-        for part in range(max(self._height(self.line(index)) for index in indexes)):
+        for part in range(max(self._height(old), self._height(new) if new != old else 0)):
             yield Row(old, new, part)
-        for index in indexes:
+        for index in (old,) if old == new else (old, new):
             for note in self._pinned.get(index, ()):
                 yield from self._note(note, Row(index, index))
 
-    def _height(self, line: DiffLine) -> int:
+    def _height(self, index: int | None) -> int:
+        if index is None:
+            return 0
+        line = self.line(index)
         if line.kind in ("hunk", "note") or (is_plain(line) and len(line.text) <= self.code_width):
             return 1
         return len(folded(line, Content(shown_code(line)), self.code_width))
@@ -114,7 +116,8 @@ class Layout:
         loose = row.new is None
         place = f"line {note.spot.line}: " if loose and note.spot.line else ""
         label = "" if note.kind == "comment" else f"{note.kind}: "
-        lead = text(f"{mark} ", colour).pad_left(0 if loose else self.digits)
+        indent = self.digits + (self.half + 1) * (self.split and not note.spot.removed)
+        lead = text(f"{mark} ", colour).pad_left(0 if loose else indent)
         return self._words(label + place + note.words, colour, lead, row._replace(note=note))
 
     def _words(self, words: str, colour: str, lead: Content, row: Row) -> Iterator[Row]:

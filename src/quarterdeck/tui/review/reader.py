@@ -3,6 +3,7 @@
 import asyncio
 import posixpath
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from functools import partial
 
 from msgspec.structs import replace
@@ -43,6 +44,7 @@ class Reader:
         self.scopes: list[Scope] = []
         self.scope: Scope | None = None
         self._noted: tuple[Note, int, int | None] | None = None  # and where
+        self._languages: dict[str, str | None] = {}  # by extension: a guess that saves a flicker
         self._step: asyncio.Task[None] | None = None
 
     def start(self, step: Callable[[], Awaitable[object]]) -> None:
@@ -54,10 +56,16 @@ class Reader:
         if self._step:
             self._step.cancel()
 
-    async def arrived(self) -> None:
+    async def arrived(self, seconds: float = KEY_WAIT_SECONDS) -> None:
         """Keys typed ahead act on what the earlier ones fetched, unless that takes too long."""
         if self._step and not self._step.done():
-            await asyncio.wait([self._step], timeout=KEY_WAIT_SECONDS)
+            await asyncio.wait([self._step], timeout=seconds)
+
+    async def painted(self) -> None:
+        done = asyncio.Event()
+        self.code.call_after_refresh(done.set)
+        with suppress(TimeoutError):  # the view may be closed first
+            await asyncio.wait_for(done.wait(), KEY_WAIT_SECONDS)
 
     async def load(self) -> None:
         """Also to read it afresh, which stays in the same round and file."""
@@ -94,6 +102,7 @@ class Reader:
         elif file != self.code.file:
             page = await self._lines(0)
             self.code.show(files.selected, page, self._notes_here())
+            self.code.language = self._languages.get(posixpath.splitext(file.path)[1])
             in_background(self._owner, partial(self._colour, file.path), "colour")
 
     async def go(self, index: int) -> None:
@@ -193,7 +202,9 @@ class Reader:
         in_background(self._owner, partial(self._count, command, self.files.page), "count")
 
     async def _count(self, command: ListChanges, uncounted: FilePage) -> None:
-        await self.arrived()  # the first page goes first
+        """Like the colours, the counts wait until the page is on the screen."""
+        await self.arrived()
+        await self.painted()
         try:
             page = await self._call(replace(command, counted=True))
         except QuarterdeckError:
@@ -211,7 +222,10 @@ class Reader:
         return await self._call(ReadFileDiff(self._task_id, self.scope.span, file, start, PAGE))
 
     async def _colour(self, path: str) -> None:
-        self.code.language = await asyncio.to_thread(language_of, posixpath.basename(path))
+        await self.arrived()
+        await self.painted()
+        language = await asyncio.to_thread(language_of, posixpath.basename(path))
+        self.code.language = self._languages[posixpath.splitext(path)[1]] = language
         self.code.redraw()
 
     @property

@@ -27,7 +27,9 @@ def verdict(check: CheckResult, current: bool = True) -> Content:
         glyph, colour = "▲", WARN
     colour = colour if current else MUTED
     only = "only a warning" if check.status == "fail" else "optional"
-    notes = ", ".join(filter(None, (check.comparison, only * check.optional)))
+    same = check.comparison.startswith(word)  # such as "passed already"
+    word = check.comparison if same else word
+    notes = ", ".join(filter(None, (check.comparison * (not same), only * check.optional)))
     name = text(check.name, "" if current else MUTED)
     outcome = text(f"{glyph} ", colour) + name + text(f" {word}", colour)
     return outcome + text(f" ({notes})" if notes else "", MUTED)

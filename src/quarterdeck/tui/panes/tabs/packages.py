@@ -44,7 +44,7 @@ def package_lines(task: Task, now: float, width: int) -> list[Line]:
 
 
 def fact_lines(task: Task, project: str) -> list[Line]:
-    colour = STATUS_COLOURS[task.status]
+    colour = look.task_colour(task)
     word = task.word.replace("needs user", "needs you")
     message = f" {task.message}" if task.message else ""
     first, _, rest = message.partition("\n")
