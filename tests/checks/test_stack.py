@@ -100,6 +100,22 @@ def test_no_manifest_means_no_set_up(folder):
     assert (setup, checks) == ([], [f"test: {PYTEST.removeprefix('python -m ')}"])
 
 
+@pytest.mark.parametrize(
+    ("scripts", "expected"),
+    [
+        ({"test": "xo && ava && tsd"}, ["typecheck: tsd", "lint: xo", "test: ava"]),
+        ({"lint": "xo", "test": "npm run lint && ava"}, ["lint: npm run lint", "test: ava"]),
+        ({"test": "eslint . && tsc && mocha"}, ["lint: eslint .", "test: tsc && mocha"]),
+        ({"test": "xo"}, ["test: npm test"]),
+        ({"test": "cd app && xo && ava"}, ["test: npm test"]),
+        ({"test": "xo && ava", "pretest": "make"}, ["test: npm test"]),
+    ],
+)
+def test_a_linter_within_the_test_script_is_a_check_of_its_own(folder, scripts, expected):
+    checks = derived(folder, package(scripts=scripts), "npm")[1]
+    assert [check.replace("npm exec -c ", "") for check in checks] == expected
+
+
 def test_node_scripts_in_order(folder):
     scripts = {"build": "vite build", "test": "vitest", "lint": "eslint .", "typecheck": "tsc"}
     setup, checks, stack = derived(folder, package(scripts=scripts), "npm")

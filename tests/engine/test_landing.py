@@ -140,6 +140,25 @@ def test_the_operators_own_edits_are_never_silently_left_out(world):
     assert world.git("ls-files").split() == ["README.md", "afterthought", "fix", "new"]
 
 
+def test_a_commit_on_the_results_branch_is_neither_left_out_of_a_push_nor_of_a_rework(world):
+    task = world.run("$ touch new")
+    world.git("checkout", "-q", task.branch)
+    world.commit({"fix": ""})
+    world.git("checkout", "-q", "main")
+    assert "has commits of yours" in world.qd_json("pr", task.id, code=2)["message"]
+    reworked = world.wait(world.call(commands.Rework(task.id, "$ touch more")))
+    assert (reworked.branch, reworked.changed_files) == (task.branch, ("fix", "more", "new"))
+
+
+def test_a_lone_packages_own_checks_judge_the_merged_tree(world):
+    (file := world.root / "packages.toml").write_text(
+        '[[packages]]\nid = "a"\nbrief = "$ touch new"\nchecks = ["test ! -f clash"]\n'
+    )
+    task = world.run("One part", packages_file=str(file), rounds=0)
+    world.commit({"clash": ""})
+    assert land(world, task).reason == "checks_failed"
+
+
 @pytest.mark.parametrize("change", ["printf 'b\\0' > data", "rm data"])
 def test_a_conflict_with_no_markers_never_drops_a_side_unseen(world, change):
     world.commit({"data": "a\0"})

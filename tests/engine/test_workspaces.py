@@ -58,6 +58,28 @@ def test_set_up_runs_again_when_a_manifest_changes_and_its_failure_goes_back(wor
     assert world.call(commands.GetReport(task.id)).attempts[0].checks[0].name == "set-up"
 
 
+def test_checks_do_not_pass_on_a_package_that_was_installed_and_not_declared(world):
+    setup = "setup = [['sh', '-c', 'mkdir -p .venv; cd .venv; xargs touch < ../requirements.txt']]"
+    files = {".gitignore": ".venv/", "requirements.txt": "old\n"}
+    world.commit({"quarterdeck.toml": f"{setup}\nchecks = []", **files})
+    checks = ("test -f .venv/new",)
+    task = world.run("$ touch code .venv/new", checks=checks, rounds=0)
+    assert task.status == "needs_attention" and "Declare there" in task.packages[0].feedback
+    assert world.run("$ touch .venv/new; echo new >> requirements.txt", checks=checks).checked
+    cached = world.run("$ mkdir .venv/__pycache__; touch code .venv/__pycache__/old.pyc")
+    assert world.qd("log", cached.id).stdout.count("Set-up:") == 1
+
+
+def test_a_branch_checked_out_in_a_worktree_is_never_moved(world):
+    task = world.run("$ touch new")
+    workspace = task.packages[0].workspace
+    world.git("switch", "-qc", "mine", cwd=workspace)
+    world.git("commit", "-qm", "Mine", "--allow-empty", cwd=workspace)
+    tip = world.git("rev-parse", "mine")
+    assert world.qd_json("gc", task.id)["worktrees"] == []
+    assert world.git("rev-parse", "mine") == tip
+
+
 def test_a_search_path_into_the_checkout_leads_to_the_worktree(world):
     world.commit({"lib/shop.py": "VALUE = 1\n"})
     world.env["PYTHONPATH"] = str(world.project / "lib")

@@ -96,7 +96,7 @@ class Reach:
         if operands[:1] in ([], ["install"], ["ci"], ["i"]):
             operands = list(_INSTALL_HOOKS)
         elif operands[0] == "exec":
-            self._waiting.append(tuple(operands[1:]))
+            self._read_shell(" ".join(operands[1:]))
         for operand in operands:
             prefix, star, _ = operand.partition("*")
             for name in [n for n in self._package if n.startswith(prefix)] if star else [operand]:

@@ -28,11 +28,11 @@ _queues: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
 async def land(run: TaskRun, into: str) -> None:
     """Land, or put the task back in the queue to catch up, or raise why neither can be done."""
-    seen = {(flag.kind, flag.path) for flag in run.task.seen_flags}
-    if unseen := [flag for flag in run.task.flags if (flag.kind, flag.path) not in seen]:
+    seen = {replace(flag, line=None) for flag in run.task.seen_flags}  # a merge moves lines
+    if unseen := [flag for flag in run.task.flags if replace(flag, line=None) not in seen]:
         listed = "\n".join(map(str, unseen))
         raise Halt(Reason.FLAGGED, f"It changes what judges it. Look, then land it.\n{listed}")
-    await _require_nothing_left_out(run)
+    await require_nothing_left_out(run)
     run.update(message=f"Landing on {into}")
     async with _queues[run.plan.git_dir]:
         for _ in range(TRIES):
@@ -80,8 +80,8 @@ async def undo(run: TaskRun, command: str) -> Task:
         return task
 
 
-async def _require_nothing_left_out(run: TaskRun) -> None:
-    """The operator would take edits of their own, which were never checked, to have landed."""
+async def require_nothing_left_out(run: TaskRun) -> None:
+    """The operator would take edits of their own, which were never checked, to be included."""
     task, repository = run.task, await run.repository()
     advice = f"Recheck task {task.id} to take that in"
     if task.branch and await repository.tip(task.branch) not in (task.result, None):

@@ -34,6 +34,7 @@ class PackageJob:
         self._spec = run.plan.package(package_id)
         self._attempt: Attempt | None = None  # while one is open
         self._failed: list[Attempt] = []
+        self._reinstalled = False  # before the last checks
 
     @property
     def _package(self) -> Package:
@@ -102,7 +103,8 @@ class PackageJob:
             return True
         self._failed.append(self._attempt)
         self._close_attempt(Status.FAILED, Reason.CHECKS_FAILED, verdict)
-        self._update(feedback=prompts.repair(results, ignored=self._failed[-1].findings.ignored))
+        repair = prompts.repair(results, ignored=self._failed[-1].findings.ignored)
+        self._update(feedback=repair + prompts.REINSTALLED * self._reinstalled)
         if why := self._why_not_another_round():
             message = f"{verdict}. {why}: retry, or rework with advice."
             raise Halt(Reason.CHECKS_FAILED, message, Status.NEEDS_ATTENTION)
@@ -211,8 +213,10 @@ class PackageJob:
         assert self._attempt and package.prepared
         if conflict := await unresolved_conflicts(repository, package, not self._attempt.agent):
             return (conflict,)
-        if self._run.plan.setup and any(
-            map(is_manifest, await repository.changed_files(package.prepared, commit))
+        self._reinstalled = await site.drop_undeclared()
+        if self._reinstalled or (
+            self._run.plan.setup
+            and any(map(is_manifest, await repository.changed_files(package.prepared, commit)))
         ):
             if failure := await site.set_up(commit):
                 return (failure,)  # it worked before the agent changed the manifest

@@ -10,6 +10,10 @@ REPAIR_CHARACTERS = 24_000
 REPORT_CHARACTERS = 2_000
 
 NOTHING_CHANGED = "You changed no file. Make the change that the task asks for."
+REINSTALLED = (
+    "\n\nPackages were installed afresh for the checks, from the project's manifest alone. "
+    "Declare there any that you need."
+)
 _GO_ON = "Your last turn was stopped before it was done. Look at the files, then finish the task."
 
 

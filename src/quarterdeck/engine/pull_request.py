@@ -2,10 +2,12 @@
 
 from msgspec.structs import replace
 
+from quarterdeck.engine.landing import require_nothing_left_out
 from quarterdeck.engine.run import TaskRun
 from quarterdeck.model import abilities
 from quarterdeck.model.errors import QuarterdeckError, Refused
 from quarterdeck.model.report import as_markdown
+from quarterdeck.model.status import Halt
 from quarterdeck.model.task import Task
 from quarterdeck.model.text import plain
 from quarterdeck.store.rows import Receipt
@@ -27,6 +29,10 @@ async def open_pull_request(
     repository = await run.repository()
     if not (into := into or task.target):
         raise Refused("no_target", "It started on a detached HEAD. Name a branch with --into.")
+    try:
+        await require_nothing_left_out(run)
+    except Halt as halt:
+        raise Refused("not_now", halt.message) from None
     if not (gh := find_program("gh", run.env)):
         raise Refused("no_gh", "Opening a pull request needs GitHub's `gh` on PATH.")
     remote = remote or _default_remote(repository.config, into)

@@ -21,7 +21,9 @@ async def reworked(run: TaskRun, text: str) -> Task:
     abilities.require(abilities.why_not_rework, task := run.task)
     failed = [package for package in task.packages if package.status is not Status.SUCCEEDED]
     package = failed[0] if failed else task.packages[-1]
-    if not failed and len(task.packages) > 1 and not package.holds_all:
+    if tip := await _operators_commit(run):
+        package = replace(package, holds_all=True, merge_in=tip)
+    elif not failed and len(task.packages) > 1 and not package.holds_all:
         assert task.base
         merged = task.result or (await merge_packages(run, task.base, task.packages))[0]
         package = replace(package, holds_all=True, merge_in=merged)
@@ -42,7 +44,7 @@ async def reworked(run: TaskRun, text: str) -> Task:
 async def rechecked(run: TaskRun) -> Task:
     """The operator's edits, in a worktree or on the branch, are judged and never sent back."""
     abilities.require(abilities.why_not_recheck, task := run.task)
-    tip = await (await run.repository()).tip(task.branch) if task.branch and task.result else None
+    tip = await _operators_commit(run)
     packages = [
         replace(
             package,
@@ -57,12 +59,19 @@ async def rechecked(run: TaskRun) -> Task:
         else package  # it never started, and only a retry starts agents
         for package in task.packages
     ]
-    if tip and tip != task.result:
+    if tip:
         packages[-1] = replace(packages[-1], holds_all=True, merge_in=tip)
     else:
         packages[-1] = replace(packages[-1], holds_all=False, merge_in=None)
     changed = replace(progress.requeued(task, 0), packages=tuple(packages))
     return _unless_changed(run, task, changed, land=False)
+
+
+async def _operators_commit(run: TaskRun) -> str | None:
+    """The tip of the result's branch, if the operator has moved it."""
+    task = run.task
+    tip = await (await run.repository()).tip(task.branch) if task.branch and task.result else None
+    return None if tip == task.result else tip
 
 
 def _unless_changed(run: TaskRun, before: Task, after: Task, land: bool) -> Task:

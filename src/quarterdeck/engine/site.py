@@ -13,6 +13,7 @@ from quarterdeck.engine.run import Run
 from quarterdeck.model.plan import Check, Route
 from quarterdeck.model.status import Halt, Reason
 from quarterdeck.model.task import CheckResult
+from quarterdeck.model.text import one_line
 from quarterdeck.system import ports
 from quarterdeck.system.environment import Environment, find_program, for_child, moved_to
 from quarterdeck.system.files import remove_folder
@@ -24,6 +25,7 @@ from quarterdeck.workspace.private_git import private_git, uses_large_files
 from quarterdeck.workspace.worktree import Worktree
 
 SETUP_SECONDS = 1800
+SAID_LINES = 10
 TOOL_FOLDERS = (".venv/bin", "node_modules/.bin")
 
 
@@ -87,8 +89,12 @@ class Site:
                 await asyncio.to_thread(copy_files, plan.copy, plan.root, worktree.path)
             )
         if failure := await self.set_up(commit):
-            message = f"The set-up `{failure.command}` failed ({failure.detail})."
-            raise Halt(Reason.SETUP_FAILED, f"{message}\n{failure.output[-1000:]}".strip())
+            message = (
+                f"The set-up `{failure.command}` failed ({failure.detail}). Retry runs it again; "
+                "a new task takes another `setup` from quarterdeck.toml."
+            )
+            last = [one_line(line, 300) for line in failure.output.splitlines()[-SAID_LINES:]]
+            raise Halt(Reason.SETUP_FAILED, "\n".join([message, *last]))
 
     async def set_up(self, commit: str) -> CheckResult | None:
         """The step that failed, if one did."""
@@ -103,7 +109,18 @@ class Site:
                 failure = result
                 break
         await self.workspace.adopt_set_up(commit)
+        if not failure:
+            await self.workspace.note_installed()
         return failure
+
+    async def drop_undeclared(self) -> bool:
+        """Whether the set-up must run again, because its packages were changed by hand."""
+        if dropped := (
+            isinstance(self.workspace, Worktree)
+            and await self.workspace.drop_installed_if_changed()
+        ):
+            self.run.log(self.name, "note", "Installed packages changed: installing them afresh.")
+        return dropped
 
     def require_programs(self, checks: Sequence[Check]) -> None:
         """No agent is paid to work towards a check that cannot start."""

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from quarterdeck.checks.declare import distinct
 from quarterdeck.checks.run import passed, summary
 from quarterdeck.engine import judging, progress
 from quarterdeck.engine.judging import Results
@@ -18,7 +19,10 @@ from quarterdeck.model.task import Attempt, Task
 
 async def verify(run: TaskRun, name: str, commit: str, base: str) -> Results:
     """The task's checks on that commit. They run only if its tree has not passed them already."""
-    checks, state = run.plan.checks, run.context.state
+    last, state = run.task.packages[-1], run.context.state
+    # A package that holds all the work was judged by its own checks too, and still is.
+    whole = last.holds_all or len(run.task.packages) == 1
+    checks = distinct((*run.plan.checks, *(run.plan.package(last.id).checks if whole else ())))
     if not checks:
         return ()
     tree = await (await run.repository()).tree_of(commit)

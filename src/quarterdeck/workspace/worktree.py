@@ -1,5 +1,6 @@
 """A detached worktree of our own, in which an agent or the checks work."""
 
+import asyncio
 import os
 import re
 from collections import defaultdict
@@ -12,6 +13,7 @@ from quarterdeck.system.files import remove_folder
 from quarterdeck.system.waiting import uninterrupted
 from quarterdeck.workspace.base import TOOL_CACHES, Workspace, stage, survey
 from quarterdeck.workspace.git import GitError
+from quarterdeck.workspace.installed import fingerprint, installed
 from quarterdeck.workspace.repository import Repository
 from quarterdeck.workspace.spares import Spares
 from quarterdeck.workspace.submodules import Submodules
@@ -76,7 +78,8 @@ class Worktree(Workspace):
         await self.git.run("clean", "--quiet", "-ffd", *kept)
 
     async def restore_tracked(self, commit: str) -> None:
-        await self.git.run("reset", "--quiet", "--hard", commit)
+        # Not `reset --hard`, which would move any branch that somebody has checked out here.
+        await self.git.run("checkout", "--quiet", "--force", "--detach", commit, "--")
 
     async def edits_since(self, commit: str) -> str | None:
         """A commit of whatever is here that `commit` lacks, if anything."""
@@ -118,6 +121,23 @@ class Worktree(Workspace):
             found = await survey(self.git)
         self._note_ignored(found.ignored)
 
+    async def note_installed(self) -> None:
+        """The packages that are here now are what the project declares."""
+        self._write("installed", await self._installed_state())
+
+    async def drop_installed_if_changed(self) -> bool:
+        """What an agent installs or patches by hand will not land, so checks must not need it."""
+        if not (noted := self._read("installed")) or noted == await self._installed_state():
+            return False
+        for path in (Path(self.path, name) for name in self._installed()):
+            if not _is_within(path.parent, self.path):
+                continue
+            if path.is_dir() and not path.is_symlink():
+                await remove_folder(str(path))
+            else:
+                path.unlink(missing_ok=True)
+        return True
+
     def recover(self) -> None:
         """For use when nothing runs here, after something may have been killed."""
         (self.admin / "index.lock").unlink(missing_ok=True)
@@ -142,7 +162,15 @@ class Worktree(Workspace):
         if (found := await survey(self.git)).dirty:
             await self.reset(commit)
         self._note_ignored(found.ignored)
+        await self.note_installed()
         self._move(self._read("left"), self._aside, self.path)
+
+    def _installed(self) -> list[str]:
+        return installed(self._read("known"), self._withheld())
+
+    async def _installed_state(self) -> list[str]:
+        names = self._installed()
+        return [await asyncio.to_thread(fingerprint, self.path, names)] if names else []
 
     def _note_ignored(self, names: list[str]) -> None:
         """Remember them as not the agent's. One that a check made too stays the agent's."""

@@ -6,6 +6,7 @@ import re
 from quarterdeck.checks.stacks.survey import Argv, Kind, Proposal, Survey, Table, table
 
 _PROGRAMS = "node_modules/.bin"
+_NPM_SHELL = ("npm", "exec", "-c")  # runs a line as a script would be run
 _LOCKS = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "package-lock.json": "npm"}
 _SCRIPTS: dict[Kind, tuple[str, ...]] = {
     "typecheck": ("typecheck", "type-check", "check-types", "check:types", "test:types", "tsc"),
@@ -14,6 +15,10 @@ _SCRIPTS: dict[Kind, tuple[str, ...]] = {
     "build": ("build",),
 }
 _NO_CHECK = re.compile(r"no test specified|--watch(All)?(\s|$)|^\s*(true|exit 0|echo[^&|;]*)?$")
+_STEPS: dict[Kind, re.Pattern[str]] = {
+    "lint": re.compile(r"(xo|eslint|standard|oxlint|jshint|biome|npm run lint)( .*)?"),
+    "typecheck": re.compile(r"tsd( .*)?|tsc .*--noEmit.*"),
+}
 _BUILT = re.compile(r"\b(dist|build|out|lib)\b")
 
 
@@ -51,6 +56,8 @@ def _with_checks(survey: Survey, manager: str, package: Table, setup: list[Argv]
         if usable:
             checks[kind] = (manager, "test") if usable[0] == "test" else (manager, "run", usable[0])
     chosen = [scripts[argv[-1]] for argv in checks.values()]
+    if checks.get("test") == ("npm", "test") and not {"pretest", "posttest"} & scripts.keys():
+        _split_test(scripts["test"], checks)
     if (
         survey.has("tsconfig.json")
         and "typescript" in _dependencies(package)
@@ -62,6 +69,23 @@ def _with_checks(survey: Survey, manager: str, package: Table, setup: list[Argv]
     build_first = "workspaces" in package or bool(_BUILT.search(f"{entries} {scripts.get('test')}"))
     writes = "build" in checks or any(re.search(r"--(fix|write)\b", script) for script in chosen)
     return Proposal(setup, checks, writes, build_first)
+
+
+def _split_test(script: str, checks: dict[Kind, Argv]) -> None:
+    """In `xo && ava`, a linter that fails already would keep the tests from ever running."""
+    if re.search(r"[|;()$`\\]|\b(cd|export) ", script):
+        return
+    steps = [step.strip() for step in script.split("&&")]
+    if any(step.count(quote) % 2 for step in steps for quote in "'\""):
+        return
+    rest, apart = list(steps), dict[Kind, Argv]()
+    for kind, pattern in _STEPS.items():
+        step = next(filter(pattern.fullmatch, rest), None)
+        if step and (kind not in checks or " ".join(checks[kind]) == step):
+            rest.remove(step)
+            apart[kind] = checks.get(kind, (*_NPM_SHELL, step))
+    if apart and rest:
+        checks.update(apart, test=(*_NPM_SHELL, " && ".join(rest)))
 
 
 def _dependencies(package: Table) -> Table:
