@@ -22,7 +22,7 @@ def route(env, agent, /, model=None, **own):
 def test_agents_are_listed_installed_or_not(env, tmp_path):
     (tmp_path / "bin/codex").unlink()
     settings = Settings(agents={"a": AgentSettings("command", argv=("tool",), scripted=True)})
-    claude, codex, own = list_agents(settings, env)
+    claude, codex, *_, own = list_agents(settings, env)
     assert (claude.path, codex.path) == (str(tmp_path / "bin/claude"), None)
     assert (own.id, own.scripted) == ("a", True)
     with pytest.raises(Refused, match="npm install -g @openai/codex"):
@@ -43,7 +43,7 @@ def test_an_agent_keeps_its_own_keys_and_no_others(env, tmp_path):
     codex = route(env, "codex")
     assert (kept(codex), codex.key_names) == ({"X_KEY"}, ("X_KEY",))
     assert str(tmp_path / "moved/config.toml") in codex.protected
-    assert vendor_state(Settings(), env) == (str(tmp_path / ".claude"), str(tmp_path / "moved"))
+    assert vendor_state(Settings(), env)[:2] == (str(tmp_path / ".claude"), str(tmp_path / "moved"))
     assert kept(route(env, "claude", env=("GH_TOKEN",))) == {"ANTHROPIC_API_KEY", "GH_TOKEN"}
     assert kept(route(env, "own", protocol="claude", argv=("tool",))) == set()
     env["CLAUDE_CODE_USE_BEDROCK"] = "1"

@@ -2,6 +2,8 @@
 
 import os
 
+from msgspec.structs import replace
+
 from quarterdeck.agents.claude import ClaudeAdapter
 from quarterdeck.agents.codex import CodexAdapter
 from quarterdeck.agents.command import CommandAdapter
@@ -47,13 +49,15 @@ def route_for(
     executable = _executable(agent_id, own, env, project)
     if not executable:
         raise Refused("agent_not_installed", _not_installed(agent_id, own))
-    can = ADAPTERS[protocol].can
-    if (model and not can.model) or (effort and not can.effort):
-        raise Refused(
-            "model_unsupported",
-            f"The agent {agent_id} is a plain command and cannot be given a model or an effort. "
-            "Put its own options for them in its `argv`.",
-        )
+    can = replace(ADAPTERS[protocol].can, **(vendor.can if vendor else {}))
+    for option, unmet in (
+        ("model", model and not can.model),
+        ("effort", effort and not can.effort),
+    ):
+        if unmet:
+            where = "its own settings" if vendor else "its `argv` or its own settings"
+            problem = f"The agent {agent_id} cannot be given --{option}."
+            raise Refused(f"{option}_unsupported", f"{problem} Choose the {option} in {where}.")
     state = _state(agent_id, own, env)
     if unfit := [folder for folder in state if not _fit_for_state(folder, env)]:
         raise Refused(
@@ -76,10 +80,11 @@ def route_for(
         state=state,
         # By folder and not by id, since a declared agent may wrap a built-in one.
         protected=tuple(
-            os.path.join(folder, name)
+            os.path.normpath(os.path.join(folder, name))
             for owner in VENDORS.values()
-            if (folder := owner.state_folder(env)) in state
-            for name in owner.protected
+            for kept in owner.state
+            if (folder := kept.path(env)) in state
+            for name in kept.protected
         ),
         scripted=own.scripted,
     )
@@ -114,7 +119,7 @@ def _executable(agent_id: str, own: AgentSettings, env: Environment, project: st
         path = expand_home(own.path, env)
         return find_program(path, env) if os.path.isabs(path) else None
     if vendor := VENDORS.get(agent_id):
-        return find_program(vendor.program, env)
+        return find_program(expand_home(vendor.program, env), env)
     if not own.argv:
         return None
     program = expand_home(own.argv[0], env)
@@ -132,7 +137,7 @@ def _not_installed(agent_id: str, own: AgentSettings) -> str:
 
 
 def _state(agent_id: str, own: AgentSettings, env: Environment) -> tuple[str, ...]:
-    folders = [VENDORS[agent_id].state_folder(env)] if agent_id in VENDORS else []
+    folders = [kept.path(env) for kept in VENDORS[agent_id].state] if agent_id in VENDORS else []
     folders += [os.path.normpath(expand_home(folder, env)) for folder in own.state]
     return tuple(dict.fromkeys(folders))
 

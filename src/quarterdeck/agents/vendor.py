@@ -4,8 +4,10 @@ import os
 import tomllib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Annotated
 
 import msgspec
+from msgspec import Meta
 
 from quarterdeck.config.settings import Section
 from quarterdeck.system.environment import Environment, expand_home
@@ -32,22 +34,62 @@ class Interface(Section, frozen=True):
         return [*chosen, *(word.replace("{session}", session) for word in self.resume)]
 
 
+class Source(Section, frozen=True):
+    """Where the maker publishes the program."""
+
+    npm: str | None = None
+    pypi: str | None = None
+    node: int | None = None  # the oldest major version that runs it
+    script: str | None = None  # the address of an install script
+    manual: str | None = None  # what to do where there is neither
+
+
+class State(Section, frozen=True):
+    """A folder that the agent writes."""
+
+    folder: str
+    moved: tuple[str, ...] = ()  # `$VARIABLE` or `$VARIABLE/rest`: the first that is set wins
+    protected: tuple[str, ...] = ()  # within it: whatever a later run would execute or obey
+
+    def path(self, env: Environment) -> str:
+        ways = (way.removeprefix("$").partition("/") for way in self.moved)
+        moved = (env[name] + slash + rest for name, slash, rest in ways if env.get(name))
+        return os.path.normpath(expand_home(next(moved, self.folder), env))
+
+
 class Vendor(Section, frozen=True):
     name: str
     protocol: str
-    program: str
-    install: str
-    variables: tuple[str, ...]  # names or `PREFIX_*`
-    keys: tuple[str, ...]  # the variables that can hold its key
-    state: str
-    state_variable: str  # moves the state elsewhere
-    protected: tuple[str, ...]  # within its state: whatever a later run would execute or obey
+    program: str  # a name on PATH, or a path from `~` where another tool has that name
+    source: Source
+    state: Annotated[tuple[State, ...], Meta(min_length=1)]
+    verified: bool = False  # the contract suite has run it
+    rank: int = 100  # lower is listed, and chosen, first
+    arguments: tuple[str, ...] = ()  # these make the program speak its protocol
+    environment: dict[str, str] = {}  # for every run of it; `{state}` is its first state folder
+    variables: tuple[str, ...] = ()  # names or `PREFIX_*`
+    keys: tuple[str, ...] = ()  # the variables that can hold its key
     variables_when: dict[str, tuple[str, ...]] = {}  # more of them, by the switch that needs them
+    control: tuple[str, ...] = ()  # the names in a repository that configure it
+    can: dict[str, bool] = {}  # where it differs from its adapter's `Capabilities`
     settings: OwnSettings | None = None
     interface: Interface = Interface()
 
+    @property
+    def install(self) -> str:
+        source = self.source
+        if source.npm:
+            return f"npm install -g {source.npm}"
+        if source.pypi:
+            return f"pipx install {source.pypi}"
+        return f"curl -fsSL {source.script} | bash" if source.script else source.manual or ""
+
     def state_folder(self, env: Environment) -> str:
-        return os.path.normpath(expand_home(env.get(self.state_variable) or self.state, env))
+        return self.state[0].path(env)
+
+    def added_variables(self, env: Environment) -> dict[str, str]:
+        folder = self.state_folder(env)
+        return {name: value.replace("{state}", folder) for name, value in self.environment.items()}
 
     def key_variables(self, env: Environment) -> list[str]:
         return [*self.keys, *self._named(self.settings.keys if self.settings else (), env)]
@@ -80,7 +122,12 @@ def _strings_at(value: object, path: Sequence[str]) -> Iterator[str]:
             yield from _strings_at(member, path[1:])
 
 
-VENDORS = {
-    file.stem: msgspec.toml.decode(file.read_bytes(), type=Vendor)
-    for file in sorted(Path(__file__).with_name("vendors").glob("*.toml"))
-}
+def read_vendors(folder: Path) -> dict[str, Vendor]:
+    found = {
+        file.stem: msgspec.toml.decode(file.read_bytes(), type=Vendor)
+        for file in folder.glob("*.toml")
+    }
+    return dict(sorted(found.items(), key=lambda item: (item[1].rank, item[0])))
+
+
+VENDORS = read_vendors(Path(__file__).with_name("vendors"))

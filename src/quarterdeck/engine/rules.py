@@ -7,9 +7,10 @@ from pathlib import Path
 from quarterdeck.agents.contract import Permission
 from quarterdeck.agents.readonly import is_secret, paths_read
 from quarterdeck.agents.shell import Command, simple_commands
+from quarterdeck.agents.vendor import VENDORS
 
 # With these an agent could grant itself permissions, or have git or its own next run execute code.
-_CONTROL_NAMES = frozenset({".git", ".claude", ".codex", ".mcp.json"})
+_CONTROL_NAMES = {".git", *(name.casefold() for v in VENDORS.values() for name in v.control)}
 
 
 def allowed_unasked(

@@ -13,7 +13,7 @@ def welcome_lines(mirror: Mirror, demo: bool) -> list[Line]:
     see_demo = [] if demo else [_offer("D", "Watch the demo: it needs no account or network.")]
     if mirror.lacks_agents:
         lines = [Line(text("No coding agent is installed.", f"bold {WARN}")), Line()]
-        for agent in mirror.agents:
+        for agent in mirror.agents[:4]:
             if agent.install:
                 lines += [Line(text(agent.name, MUTED)), Line(text(agent.install), text("  "))]
         shell = _offer("t", "Open a shell, to install one and log in.")
