@@ -8,7 +8,7 @@ number of tool results since. Each directive is one reply of the model:
     @@ask QUESTION         ask the user, offering Yes and No; ` | ` separates several questions
     @@tool NAME JSON       call any tool; a namespaced Codex tool is NAMESPACE.NAME
     @@say TEXT             answer, which ends the turn
-    @@status CODE          fail with that HTTP status, on every retry too
+    @@status CODE [N]      fail with that HTTP status and `Retry-After: N`, on every retry too
     @@limit                fail with a subscription's usage limit
 
 `@@hold` stalls the next reply, once its stream has opened, until `released` is set. When the
@@ -23,11 +23,16 @@ from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from quarterdeck.model.money import Tokens
-from tests.support.model_dialects import Messages, Responses, Step
+from tests.support.model_dialects import ChatCompletions, GenerateContent, Messages, Responses, Step
 
 _VERBS = "write|run|ask|tool|say|status|limit|hold"
 _DIRECTIVE = re.compile(rf"@@({_VERBS})\b[ \t]*(.*?)[ \t]*(?=@@(?:{_VERBS})\b|$)", re.MULTILINE)
-_DIALECTS = {"/v1/messages": Messages, "/v1/responses": Responses}
+_DIALECTS = {
+    "/v1/messages": Messages,
+    "/v1/responses": Responses,
+    "/v1/chat/completions": ChatCompletions,
+}
+_GEMINI_PATH = re.compile(r"/v1beta/models/(.+):streamGenerateContent")
 
 
 def next_step(history):
@@ -46,6 +51,13 @@ def next_step(history):
     if len(results) < len(steps):
         return steps[len(results)]
     return Step("say", f"done: {results[-1][:500]}" if results else "done", held)
+
+
+def _framed(event):
+    if isinstance(event, str):
+        return f"data: {event}\n\n".encode()
+    name = f"event: {event['type']}\n" if "type" in event else ""
+    return f"{name}data: {json.dumps(event)}\n\n".encode()
 
 
 class ModelApi(ThreadingHTTPServer):
@@ -89,15 +101,19 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         raw = self.rfile.read(int(self.headers.get("content-length", 0)))
-        dialect = _DIALECTS.get(self.path.partition("?")[0])
+        path = self.path.partition("?")[0]
+        gemini = _GEMINI_PATH.fullmatch(path)
+        dialect = GenerateContent if gemini else _DIALECTS.get(path)
         if not dialect:
             self._send_json(404, Messages.error(404))
             return
-        body = json.loads(raw)
+        body = json.loads(raw) | ({"model": gemini[1]} if gemini else {})
         self.server.requests.append(body)
         step = next_step(dialect.history(body))
         if step.verb == "status":
-            self._send_json(int(step.argument), dialect.error(int(step.argument)))
+            status, *wait = step.argument.split()
+            headers = {"retry-after": wait[0]} if wait else {}
+            self._send_json(int(status), dialect.error(int(status)), headers)
         elif step.verb == "limit":
             self._send_json(429, *dialect.limit(int(time.time()) + 3600))
         else:
@@ -109,7 +125,7 @@ class _Handler(BaseHTTPRequestHandler):
             self.server.replies.append(dialect.tokens)
         self._send_head(200, {"content-type": "text/event-stream", "transfer-encoding": "chunked"})
         for event in dialect.events(body, step):
-            chunk = f"event: {event['type']}\ndata: {json.dumps(event)}\n\n".encode()
+            chunk = _framed(event)
             self.wfile.write(b"%x\r\n%s\r\n" % (len(chunk), chunk))
             if held:
                 self.server.holding.set()

@@ -16,6 +16,12 @@ Json = dict[str, Any]
 REPLY = Tokens(input=100, cache_read=1000, cache_write=10, output=20)
 
 _OPTIONS = [{"label": "Yes", "description": "Go ahead"}, {"label": "No", "description": "Do not"}]
+# The first of each is Claude Code's name, and is called where the agent offers none.
+_TOOLS = {
+    "write": ("Write", "write", "write_file", "create", "search_replace"),
+    "run": ("Bash", "bash", "shell", "run_shell_command", "run_terminal_command"),
+}
+_FILLERS = {"boolean": False, "integer": 30, "number": 30, "array": []}
 _ERROR_TYPES = {
     400: "invalid_request_error",
     401: "authentication_error",
@@ -52,8 +58,34 @@ def _file_arguments(argument: str) -> tuple[str, str]:
     return path, content.replace("\\n", "\n").removesuffix("\n") + "\n"
 
 
+def _offered_call(step: Step, tools: dict[str, Json]) -> tuple[str, Json]:
+    """The call in the agent's own terms, read from the schemas of the tools that it offers."""
+    if step.verb not in _TOOLS:
+        name, _, arguments = step.argument.partition(" ")
+        return name, json.loads(arguments or "{}")
+    known = _TOOLS[step.verb]
+    name = next((name for name in known if name in tools), known[0])
+    schema = tools.get(name, {})
+    properties = schema.get("properties", {})
+
+    def key(*names: str) -> str:
+        return next((name for name in names if name in properties), names[0])
+
+    call: Json = {"command": step.argument}
+    if step.verb == "write":
+        path, content = _file_arguments(step.argument)
+        call = {
+            key("file_path", "filePath", "path"): path,
+            key("content", "file_text", "new_string"): content,
+        }
+    for required in schema.get("required", []):
+        filler = _FILLERS.get(properties[required].get("type"), "scripted step")
+        call.setdefault(required, "" if required == "old_string" else filler)
+    return name, call
+
+
 class Messages:
-    """The Anthropic Messages API, with Claude Code's tool names."""
+    """The Anthropic Messages API."""
 
     tokens = REPLY
 
@@ -72,18 +104,13 @@ class Messages:
         return found
 
     @staticmethod
-    def call(step: Step) -> tuple[str, Json]:
-        if step.verb == "write":
-            path, content = _file_arguments(step.argument)
-            return "Write", {"file_path": path, "content": content}
-        if step.verb == "run":
-            return "Bash", {"command": step.argument}
+    def call(body: Json, step: Step) -> tuple[str, Json]:
         if step.verb == "ask":
             form = {"header": "Question", "options": _OPTIONS, "multiSelect": False}
             questions = [{"question": text, **form} for text in step.argument.split(" | ")]
             return "AskUserQuestion", {"questions": questions}
-        name, _, arguments = step.argument.partition(" ")
-        return name, json.loads(arguments or "{}")
+        tools = {tool["name"]: tool.get("input_schema", {}) for tool in body.get("tools") or []}
+        return _offered_call(step, tools)
 
     @classmethod
     def events(cls, body: Json, step: Step) -> Iterator[Json]:
@@ -103,7 +130,7 @@ class Messages:
             block, stop = {"type": "text", "text": ""}, "end_turn"
             deltas = [{"type": "text_delta", "text": w} for w in _words(step.argument or "...")]
         else:
-            name, arguments = cls.call(step)
+            name, arguments = cls.call(body, step)
             block = {"type": "tool_use", "id": _new_id("toolu"), "name": name, "input": {}}
             deltas = [{"type": "input_json_delta", "partial_json": json.dumps(arguments)}]
             stop = "tool_use"
@@ -209,3 +236,100 @@ class Responses:
         error = {"type": "usage_limit_reached", "plan_type": "plus", "resets_at": resets_at}
         fields = {"used-percent": "100", "window-minutes": "300", "reset-at": str(resets_at)}
         return {"error": error}, {f"x-codex-primary-{k}": v for k, v in fields.items()}
+
+
+class ChatCompletions:
+    """OpenAI's chat completions, which most other providers copy."""
+
+    tokens = Responses.tokens
+    error = Responses.error
+    limit = Responses.limit
+
+    @staticmethod
+    def history(body: Json) -> list[tuple[str, str]]:
+        found: list[tuple[str, str]] = []
+        for message in body["messages"]:
+            content = message.get("content")
+            if message["role"] == "tool":
+                found.append(("result", _text(content)))
+            elif message["role"] == "user":
+                # One for each part, since agents merge a cancelled prompt into the next.
+                parts = content if isinstance(content, list) else [{"text": content}]
+                found += [("prompt", part.get("text", "")) for part in parts]
+        return found
+
+    @staticmethod
+    def events(body: Json, step: Step) -> Iterator[Json | str]:
+        head = {"id": _new_id("chatcmpl"), "object": "chat.completion.chunk", "created": 0}
+        head["model"] = body["model"]
+
+        def chunk(delta: Json, finish: str | None = None) -> Json:
+            return {**head, "choices": [{"index": 0, "delta": delta, "finish_reason": finish}]}
+
+        yield chunk({"role": "assistant"})
+        if step.verb == "say":
+            yield from (chunk({"content": word}) for word in _words(step.argument or "..."))
+        else:
+            offered = [tool["function"] for tool in body.get("tools") or []]
+            name, arguments = _offered_call(step, {f["name"]: f["parameters"] for f in offered})
+            function = {"name": name, "arguments": json.dumps(arguments)}
+            call = {"index": 0, "id": _new_id("call"), "type": "function", "function": function}
+            yield chunk({"tool_calls": [call]})
+        yield chunk({}, "stop" if step.verb == "say" else "tool_calls")
+        usage = {
+            "prompt_tokens": REPLY.input + REPLY.cache_read,
+            "prompt_tokens_details": {"cached_tokens": REPLY.cache_read},
+            "completion_tokens": REPLY.output,
+            "total_tokens": REPLY.input + REPLY.cache_read + REPLY.output,
+        }
+        yield {**head, "choices": [], "usage": usage}
+        yield "[DONE]"
+
+
+class GenerateContent:
+    """The Gemini API."""
+
+    tokens = Responses.tokens
+
+    @staticmethod
+    def history(body: Json) -> list[tuple[str, str]]:
+        parts = [p for turn in body["contents"] if turn["role"] != "model" for p in turn["parts"]]
+        return [
+            ("result", json.dumps(part["functionResponse"]["response"]))
+            if "functionResponse" in part
+            else ("prompt", part.get("text", ""))
+            for part in parts
+        ]
+
+    @staticmethod
+    def events(body: Json, step: Step) -> Iterator[Json]:
+        part: Json = {"text": step.argument or "..."}
+        if step.verb != "say":
+            offered = [f for t in body.get("tools", []) for f in t.get("functionDeclarations", [])]
+            tools = {f["name"]: f.get("parametersJsonSchema", {}) for f in offered}
+            name, arguments = _offered_call(step, tools)
+            part = {"functionCall": {"name": name, "args": arguments}}
+        head = {"responseId": _new_id("resp"), "modelVersion": body["model"]}
+        yield head
+        usage = {
+            "promptTokenCount": REPLY.input + REPLY.cache_read,
+            "cachedContentTokenCount": REPLY.cache_read,
+            "candidatesTokenCount": REPLY.output,
+            "totalTokenCount": REPLY.input + REPLY.cache_read + REPLY.output,
+        }
+        reply = {"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}
+        yield {**head, "candidates": [reply], "usageMetadata": usage}
+
+    @staticmethod
+    def error(status: int) -> Json:
+        kind = {401: "UNAUTHENTICATED", 429: "RESOURCE_EXHAUSTED"}.get(status, "UNKNOWN")
+        return {"error": {"code": status, "message": f"scripted {status}", "status": kind}}
+
+    @classmethod
+    def limit(cls, resets_at: int) -> tuple[Json, dict[str, str]]:
+        body = cls.error(429)
+        quota = {"quotaId": "GenerateRequestsPerDayPerProjectPerModel"}
+        body["error"]["details"] = [
+            {"@type": "type.googleapis.com/google.rpc.QuotaFailure", "violations": [quota]}
+        ]
+        return body, {}
