@@ -81,7 +81,7 @@ Path("a.txt").write_text("".join(lines))
         user.press("n", *"j" * 9, *" " * 50)
         await user.sees("▌709 -line 709")
         user.press("n", "j", "j", "j", "j", "j", "c", *"Here", "enter", "g")
-        await user.sees("-line 1 ", "1 comment")
+        await user.sees("-line 1 ", "» line 4900: Here")
         user.press("tab", "G")
         await user.sees("1,501 of 1,501", "+file 1499")
         user.press("f", "f", "f")  # past the two warnings about its size

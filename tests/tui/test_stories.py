@@ -113,7 +113,7 @@ async def test_typed_text_survives_a_paste_a_refusal_and_escape(world, screen):
 async def test_running_without_a_sandbox_is_a_confirmation_of_its_own(world, screen):
     async with screen() as user:
         type_task(user, GREET)
-        user.press("shift+tab", " ")
+        user.press("shift+tab", "shift+tab", " ")
         await confirm(user)
         await user.sees("Run without a sandbox?")
         user.press("enter", "n")
@@ -252,7 +252,7 @@ async def test_a_team_shows_its_graph_and_offers_each_worktree(world, screen):
     last = '[[packages]]\nid = "last"\nbrief = "Join"\nafter = ["left", "right"]\n'
     world.commit({"team.toml": "".join(tables) + last})
     async with screen((120, 36)) as user:
-        user.press("n", *"Team", *["shift+tab"] * 5, *"team.toml")
+        user.press("n", *"Team", *["shift+tab"] * 9, *"team.toml")
         await confirm(user)
         await user.sees("▶ left", "▶ right", "└─· last", "waits for left, right", "   up")
         user.press("T")

@@ -14,7 +14,9 @@ LISTED_FILES = 200
 def as_markdown(task: Task, attempts: Sequence[Attempt], with_output: bool = True) -> str:
     """Newest round first. Without output, it has the verdicts and none of what was printed."""
     parts = [f"# Task {task.id}: {_inline(task.title)}"]
-    parts.append(f"**{task.word.capitalize()}.** {_inline(one_line(task.message, 300))}".strip())
+    word, message = task.word.capitalize(), _inline(one_line(task.message, 300))
+    rest = message.removeprefix(word)
+    parts.append(f"**{word}**{rest}" if rest != message else f"**{word}.** {message}".strip())
     newest = {attempt.package: attempt.number for attempt in attempts}
     for attempt in reversed(attempts):
         superseded = " (superseded)" if attempt.number < newest[attempt.package] else ""

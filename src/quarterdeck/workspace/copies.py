@@ -1,8 +1,10 @@
 """Giving a workspace the ignored files that it needs from the user's checkout."""
 
+import filecmp
 import os
 import shutil
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from quarterdeck.model.status import Halt, Reason
@@ -19,6 +21,17 @@ async def included_files(git: Git, root: str) -> list[str]:
     matched = await git.fields("ls-files", "--others", "--ignored", f"--exclude-from={patterns}")
     listed = "".join(f"{name}\0" for name in matched)
     return await git.fields("check-ignore", "--stdin", stdin=listed, ok=(0, 1))
+
+
+def differing(names: Iterable[str], source: str, destination: str) -> list[str]:
+    """The copied files that are no longer as the user has them. Folders are not looked into."""
+    found = []
+    for name in names:
+        old, new = Path(source, name), Path(destination, name)
+        with suppress(OSError):
+            if old.is_file() and new.is_file() and not filecmp.cmp(old, new):
+                found.append(name)
+    return found
 
 
 def copy_files(names: Iterable[str], source: str, destination: str) -> list[str]:

@@ -46,9 +46,12 @@ def package_lines(task: Task, now: float, width: int) -> list[Line]:
 def fact_lines(task: Task, project: str) -> list[Line]:
     colour = look.task_colour(task)
     word = task.word.replace("needs user", "needs you")
-    message = f" {task.message}" if task.message else ""
-    first, _, rest = message.partition("\n")
-    lines = [Line(text(word + ":" * bool(message), f"bold {colour}") + text(first))]
+    first, _, rest = task.message.partition("\n")
+    if first.lower().startswith(word):  # as "Landed on main" does
+        first = first[len(word) :]
+    elif first:
+        word, first = f"{word}:", f" {first}"
+    lines = [Line(text(word, f"bold {colour}") + text(first))]
     lines += paragraphs(rest) if rest else ()
 
     def fact(label: str, value: Content) -> None:
