@@ -170,11 +170,16 @@ class Verbs:
         await self._deck.open(Ask(title, about, prompt, options, send, self._drafts))
 
     async def confirm(
-        self, question: str, effect: str, verb: str, work: Callable[[], Awaitable[object]]
+        self,
+        question: str,
+        effect: str | Sequence[Line],
+        verb: str,
+        work: Callable[[], Awaitable[object]],
     ) -> None:
-        from quarterdeck.tui.dialogs.confirm import Confirm
+        from quarterdeck.tui.dialogs.sheets import Sheet
 
-        await self._deck.open(Confirm(question, effect, verb, partial(self.start, work)))
+        about = list(paragraphs(effect)) if isinstance(effect, str) else effect
+        await self._deck.open(Sheet(question, about, verb, partial(self.start, work)))
 
     def start(self, work: Callable[[], Awaitable[object]]) -> None:
         in_background(self._deck, partial(self._reporting, work))

@@ -15,8 +15,8 @@ from quarterdeck.model.disk import DiskUse, WorktreeUse
 from quarterdeck.protocol.commands import GetDisk, Reclaim
 from quarterdeck.tui.actions import key_name
 from quarterdeck.tui.canvas import Canvas, Line, paragraphs, window
-from quarterdeck.tui.delivery.sheets import Sheet, push, rows_for
 from quarterdeck.tui.dialogs.base import Dialog, Passage
+from quarterdeck.tui.dialogs.sheets import Sheet, rows_for
 from quarterdeck.tui.look import BAD, GOOD, MUTED, list_row, spread, text
 
 if TYPE_CHECKING:
@@ -87,7 +87,7 @@ class DiskView(Dialog):
         about = [Line(text(use.title, "bold")), Line(), *paragraphs(DISCARDING)]
         question = f"Discard the worktree of task {use.task} ({decimal(size)})?"
         discard = partial(self._ask, Reclaim((use.task,)))
-        await push(self._deck, Sheet(question, about, "discard it", discard))
+        await self._deck.open(Sheet(question, about, "discard it", discard))
 
     def _ask(self, command: GetDisk | Reclaim) -> None:
         async def ask() -> None:

@@ -1,6 +1,6 @@
 """What the delivery actions do. None of them waits for the daemon."""
 
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -23,6 +23,7 @@ class Delivery:
 
     def __init__(self, deck: "Deck", task: Task | None = None) -> None:
         self._deck, self._call = deck, deck.mirror.client.call
+        self._confirm = deck.verbs.confirm
         self._selected = task or deck.queue.selected
 
     async def review(self) -> None:
@@ -40,8 +41,8 @@ class Delivery:
             await self.land_with_options(landed)
 
     async def land_with_options(self, landed: Callable[[], None] = lambda: None) -> None:
-        from quarterdeck.tui.delivery.sheets import Field, Form, push
         from quarterdeck.tui.dialogs.fields import Toggle
+        from quarterdeck.tui.dialogs.sheets import Field, Form
 
         task = self._task
 
@@ -56,7 +57,7 @@ class Delivery:
             Field("into", "Branch", task.target or "the branch to land on"),
             Field("keep", "Commits", "keep one for each round, not one in all", Toggle, keep),
         )
-        await push(self._deck, Form(f"Land task {task.id}", about, fields, "land", land))
+        await self._deck.open(Form(f"Land task {task.id}", about, fields, "land", land))
 
     async def undo(self) -> None:
         task = self._task
@@ -72,11 +73,11 @@ class Delivery:
                 self._deck.say(f"Task {task.id} is reverted on {into}.")
 
         effect = f"A new commit on {into} reverts it. The task can be landed again."
-        await self.confirm(f"Undo task {task.id}?", self._about(effect), "revert it", undo)
+        await self._confirm(f"Undo task {task.id}?", self._about(effect), "revert it", undo)
 
     async def pull_request(self) -> None:
-        from quarterdeck.tui.delivery.sheets import Field, Form, push
         from quarterdeck.tui.dialogs.fields import Toggle
+        from quarterdeck.tui.dialogs.sheets import Field, Form
 
         task = self._task
 
@@ -93,7 +94,7 @@ class Delivery:
                 "it, and opens a pull request with the task's report as its text."
             )
             about = self._about(effect) + ([Line(), *flag_lines(task.flags)] if task.flags else [])
-            await self.confirm(f"Push task {task.id}?", about, "push", partial(open_it, command))
+            await self._confirm(f"Push task {task.id}?", about, "push", partial(open_it, command))
 
         fields = (
             Field("into", "Into", task.target or "the branch to merge into"),
@@ -101,7 +102,7 @@ class Delivery:
             Field("draft", "Draft", "open it as a draft", Toggle),
         )
         title, about = f"Pull request for task {task.id}", [Line(text(task.title, "bold"))]
-        await push(self._deck, Form(title, about, fields, "go on", ask))
+        await self._deck.open(Form(title, about, fields, "go on", ask))
 
     async def verify(self) -> None:
         from quarterdeck.tui.delivery.verify import choose
@@ -118,20 +119,12 @@ class Delivery:
             f"This writes quarterdeck.toml in {short_path(project)}, with the set-up and the "
             "checks found there. Edit it as you like, and commit it."
         )
-        await self.confirm("Write the settings?", list(paragraphs(effect)), "write it", write)
+        await self._confirm("Write the settings?", effect, "write it", write)
 
     async def disk(self) -> None:
         from quarterdeck.tui.delivery.disk import DiskView
-        from quarterdeck.tui.delivery.sheets import push
 
-        await push(self._deck, DiskView(self._deck))
-
-    async def confirm(
-        self, question: str, about: list[Line], verb: str, work: Callable[[], Awaitable[object]]
-    ) -> None:
-        from quarterdeck.tui.delivery.sheets import Sheet, push
-
-        await push(self._deck, Sheet(question, about, verb, partial(self._deck.verbs.start, work)))
+        await self._deck.open(DiskView(self._deck))
 
     @property
     def _task(self) -> Task:
@@ -158,6 +151,6 @@ class Delivery:
 
         if task.flags:
             about = [*paragraphs(FLAGS_MEAN, MUTED), Line(), *flag_lines(task.flags)]
-            await self.confirm(f"Land task {task.id} with its flags?", about, "land it", land)
+            await self._confirm(f"Land task {task.id} with its flags?", about, "land it", land)
         else:
             self._deck.verbs.start(land)

@@ -10,8 +10,8 @@ from quarterdeck.model.task import Task, Verdict
 from quarterdeck.model.text import duration
 from quarterdeck.protocol.commands import Verify
 from quarterdeck.tui.canvas import Line, paragraphs
-from quarterdeck.tui.delivery.sheets import Sheet, push
 from quarterdeck.tui.dialogs.menu import Entry, Menu
+from quarterdeck.tui.dialogs.sheets import Sheet
 from quarterdeck.tui.look import ACTIVE, BAD, GOOD, MUTED, short_path, text
 from quarterdeck.tui.panes.tabs.checks import result_lines
 from quarterdeck.tui.panes.tabs.findings import finding_lines
@@ -56,13 +56,13 @@ async def _run(deck: "Deck", subject: str, command: Verify) -> None:
                 sheet.action_close()
                 again = partial(_run, deck, subject, replace(command, native=True))
                 about = list(paragraphs(UNCONFINED))
-                return await push(deck, Sheet("Run without a sandbox?", about, "run them", again))
+                return await deck.open(Sheet("Run without a sandbox?", about, "run them", again))
         clock.stop()
         if sheet.is_attached:
             return sheet.write(lines)
         return deck.say(f"Verifying {subject}: {message}", problem=not passed)
 
-    await push(deck, sheet)
+    await deck.open(sheet)
     tick()
     clock = sheet.set_interval(1, tick)
     in_background(deck, verify)

@@ -17,9 +17,9 @@ from quarterdeck.model.task import Task
 from quarterdeck.protocol.commands import MakePlan, Submit
 from quarterdeck.tui.canvas import Line, paragraphs
 from quarterdeck.tui.dialogs.base import Dialog, Passage
-from quarterdeck.tui.dialogs.confirm import Confirm
 from quarterdeck.tui.dialogs.fields import Prose, Toggle, Word
 from quarterdeck.tui.dialogs.options import OPTIONS, request_from
+from quarterdeck.tui.dialogs.sheets import Sheet
 from quarterdeck.tui.look import BAD, MUTED, WARN, text
 
 if TYPE_CHECKING:
@@ -94,7 +94,8 @@ class NewTask(Dialog):
             self.attempt(self._make_plan)
         elif offer.plan.request.native:
             submit = partial(self.attempt, partial(self._submit, offer))
-            await self._deck.open(Confirm("Run without a sandbox?", UNCONFINED, "run it", submit))
+            about = list(paragraphs(UNCONFINED))
+            await self._deck.open(Sheet("Run without a sandbox?", about, "run it", submit))
         else:
             self.attempt(partial(self._submit, offer))
 

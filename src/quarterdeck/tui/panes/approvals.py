@@ -87,7 +87,7 @@ class ApprovalsPane(Pager, can_focus=True):
         for approval in waiting[:height]:
             summary = Line(text(one_line(approval.summary, 200)), text("  "), len(waiting) == 1)
             rows += [
-                text(f"Task {approval.task}: ", MUTED) + _headline(approval),
+                text(f"#{approval.task} ", MUTED) + _headline(approval),
                 *summary.rows(width),
             ]
         return rows[:height]

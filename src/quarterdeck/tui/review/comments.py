@@ -36,8 +36,8 @@ class Comments:
         self.written, self._drafts = unsent.comments, unsent.drafts
 
     async def write(self) -> None:
-        from quarterdeck.tui.delivery.sheets import Field, Form, push
         from quarterdeck.tui.dialogs.fields import Prose
+        from quarterdeck.tui.dialogs.sheets import Field, Form
 
         code, scope = self._view.code, self._view.reader.scope
         assert scope
@@ -50,7 +50,7 @@ class Comments:
 
         field = Field("text", "", "What should be different?", Prose, self.written.get(spot, ""))
         form = Form("Comment", _quote(spot), [field], "keep", keep, self._drafts[spot])
-        await push(self._view.deck, form)
+        await self._view.deck.open(form)
 
     def delete(self) -> None:
         """Its words stay as the line's draft, so a slip of the finger loses nothing."""
@@ -60,15 +60,15 @@ class Comments:
         self._forget(comment.spot)
 
     async def delete_all(self) -> None:
-        from quarterdeck.tui.delivery.sheets import Sheet, push
+        from quarterdeck.tui.dialogs.sheets import Sheet
 
         question = f"Delete {count(len(self.written), 'comment')}?"
         delete = partial(self._forget, *self.written)
-        await push(self._view.deck, Sheet(question, self._listing(), "delete", delete))
+        await self._view.deck.open(Sheet(question, self._listing(), "delete", delete))
 
     async def send(self) -> None:
-        from quarterdeck.tui.delivery.sheets import Field, Form, push
         from quarterdeck.tui.dialogs.fields import Prose
+        from quarterdeck.tui.dialogs.sheets import Field, Form
 
         view, comments = self._view, self._in_order()
         deck, task_id, number = view.deck, view.subject.id, count(len(comments), "comment")
@@ -85,7 +85,7 @@ class Comments:
 
         field = Field("text", "", "Anything about the change as a whole? (optional)", Prose)
         title = f"Rework task {task_id}: {number}"
-        await push(deck, Form(title, self._listing(), [field], "send", submit, self._drafts[None]))
+        await deck.open(Form(title, self._listing(), [field], "send", submit, self._drafts[None]))
 
     def _forget(self, *spots: Spot) -> None:
         for spot in spots:

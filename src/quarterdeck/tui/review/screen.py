@@ -193,13 +193,13 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
         await self.deck.open(Menu("Keys in the diff view", lambda _: entries))
 
     async def land(self, options: bool = False) -> None:
-        from quarterdeck.tui.delivery.sheets import Sheet, push
+        from quarterdeck.tui.dialogs.sheets import Sheet
 
         delivery, unsent = self.delivery, len(self.comments.written)
         land = partial(delivery.land_with_options if options else delivery.land, self.close)
         if unsent:
             about = paragraphs(f"The agent has not seen {count(unsent, 'comment')}; w sends them.")
-            await push(self.deck, Sheet("Land it as it is?", list(about), "land it", land))
+            await self.deck.open(Sheet("Land it as it is?", list(about), "land it", land))
         else:
             await land()
 
@@ -217,11 +217,11 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
         async def open_editor() -> None:
             found = await call(LocateFile(task_id, path, package))
             if edit(self.app, found, line.new if line else 1):
-                about = paragraphs(
+                about = (
                     f"You changed {path}. That becomes part of the task, and of this diff, once "
                     "the checks have run on it. C on the main screen does that later."
                 )
-                await self.delivery.confirm("Check your edit now?", list(about), "recheck", recheck)
+                await self.deck.verbs.confirm("Check your edit now?", about, "recheck", recheck)
 
         self.deck.verbs.start(open_editor)
 

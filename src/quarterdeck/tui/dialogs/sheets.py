@@ -1,7 +1,7 @@
 """Dialogs with something to read first: a sheet takes one key, and a form some fields."""
 
 from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple
 
 from textual import events
 from textual.binding import Binding, BindingType
@@ -13,10 +13,7 @@ from quarterdeck.tui.actions import key_name
 from quarterdeck.tui.canvas import Line
 from quarterdeck.tui.dialogs.base import Dialog, Passage
 from quarterdeck.tui.dialogs.fields import Prose, Toggle, Word
-from quarterdeck.tui.look import stylesheet, text
-
-if TYPE_CHECKING:
-    from quarterdeck.tui.deck import Deck
+from quarterdeck.tui.look import text
 
 _ROWS = {"j": 1, "down": 1, "k": -1, "up": -1}
 _PAGES = {"space": 1, "pagedown": 1, "b": -1, "pageup": -1}
@@ -25,11 +22,6 @@ _PAGES = {"space": 1, "pagedown": 1, "b": -1, "pageup": -1}
 def rows_for(key: str, height: int) -> int:
     """How far the key moves in a view of that height."""
     return _ROWS.get(key, 0) + _PAGES.get(key, 0) * max(height - 1, 1)
-
-
-async def push(deck: "Deck", dialog: Dialog) -> None:
-    dialog.css_path = [stylesheet("dialogs"), stylesheet("review")]
-    await deck.app.push_screen(dialog)
 
 
 class Sheet(Dialog):
