@@ -55,6 +55,7 @@ def test_taking_over_a_failed_task_and_running_its_checks(agent, world, bubblewr
         outer.send("\r")
         outer.until(lambda: outer.text.count("Heard a seal") > 1)
         assert "A walrus wrote it" in json.dumps(agent.api.requests[-2:])
+        assert world.qd_json("term", "open", "--task", task.id, "--take-over")["id"] == 1
         assert "Close the terminal" in world.qd("retry", task.id).stderr
         with open(f"{worktree}/note.txt", "w") as note:
             note.write("mended\n")

@@ -105,6 +105,16 @@ def test_scrollback_holds_what_is_promised_and_not_much_more(core_name):
     assert lines(core.screen()) == [str(n) for n in range(count - 5, count)]
 
 
+@pytest.mark.parametrize("columns", [10, 22, 46, 200])
+def test_scrollback_never_dips_below_the_promise_at_any_width(columns):
+    core = fed(None, "", columns=120, rows=5)
+    core.resize(columns, 5)
+    core.feed(b"x\r\n" * (SCROLLBACK_ROWS + 5))
+    for _ in range(120):
+        core.feed(b"x\r\n" * 50)
+        assert core.history() >= SCROLLBACK_ROWS
+
+
 def test_resizing_neither_loses_nor_repeats_a_line(core_name):
     written = [f"line {n}" for n in range(50)]
     core = fed(core_name, "\r\n".join(written), 20, 10)

@@ -201,6 +201,37 @@ def test_a_terminal_in_a_worktree_keeps_agents_out_of_it(world):
     assert world.qd("retry", task.id).returncode == 0
 
 
+def test_a_worktree_with_a_terminal_in_it_outlasts_landing_and_gc(world):
+    task = world.run("$ echo draft > note.txt")
+    worktree = Path(task.packages[0].workspace)
+    terminal = open_script(world, f"cd {worktree}; echo moved; exec cat")
+    until_shown(world, terminal.id, "moved")
+    assert world.qd("land", task.id).returncode == world.qd("gc").returncode == 0
+    assert (worktree / "note.txt").exists()
+    world.call(commands.CloseTerminal(terminal.id))
+    assert world.qd("gc").returncode == 0
+    assert not worktree.exists()
+
+
+def test_a_tab_follows_the_job_in_the_foreground_and_the_title_set_under_it(world, core_name):
+    shell = world.qd_json("term", "open", "--core", core_name, "sh")["id"]
+    for keys, name in [
+        (r"printf '\033]2;prompt\007'" + "\r", "prompt"),
+        ("sleep 600\r", "sleep"),
+        ("\x03", "prompt"),
+    ]:
+        world.call(commands.SendBytes(shell, keys.encode()))
+        with closing(world.client.stream(commands.WatchTerminals())) as lists:
+            assert any(terminal.name == name for (terminal,) in lists)
+
+
+def test_a_terminal_cannot_show_itself(world):
+    terminal = open_script(world, f"{QD} term attach 1; read go; exec {QD}")
+    until_shown(world, terminal.id, "cannot show itself")
+    world.call(commands.SendBytes(terminal.id, b"\r"))
+    assert "1:sh" not in until_shown(world, terminal.id, "No tasks yet")
+
+
 def test_the_core_is_a_setting_and_scrollback_and_names_have_commands(world):
     world.configure('terminal.core = "pyte"')
     opened = world.qd_json("term", "open", "--size", "10x3", "seq", "10000000001", "10000000009")

@@ -20,7 +20,7 @@ async def at_pane(world, size=(100, 24)):
     mirror = Mirror(world.home, world.env)
     async with at_screen(mirror, Place("devbox", str(world.project)), size) as user:
         user.press("3")
-        await user.sees("running", "t shell")
+        await user.sees("running", without="n new")
         user.pane = user.app.deck.terminals
         yield user
 
@@ -102,6 +102,8 @@ async def test_tabs_show_title_bell_and_name_and_keep_their_text_and_caret(world
         assert user.app.cursor_position - user.pane.view.region.offset == (6, 1)
         user.press(LEAVE, "r", *"mine", "enter")
         await user.sees("[1:mine] 2:sh")
+        user.press("r", "backspace", "enter")
+        await user.sees("[1:[b]build] 2:sh")
 
 
 async def test_two_side_by_side_each_get_their_own_keys_and_size(world):
@@ -110,13 +112,13 @@ async def test_two_side_by_side_each_get_their_own_keys_and_size(world):
         await user.sees("left")
         user.press("|", *"echo $((6 * 7))th", "enter")
         await user.sees("left", "42th", "◧ 1:sh [◨ 2:sh]")
-        await until_listed(user, lambda one, two: one.columns == two.columns == 31)
+        await until_listed(user, lambda one, two: (one.columns, two.columns) == (48, 49))
         user.press(LEAVE, "h", "enter", *"mine")
         await user.sees("│mine")
         assert "mine" in until_shown(world, 1, "mine")
         user.press(LEAVE, "|")
         await user.sees("mine", without="42th")
-        await until_listed(user, lambda one, two: one.columns == 63)
+        await until_listed(user, lambda one, two: one.columns == 98)
 
 
 async def test_scrollback_holds_still_and_is_searched_and_copied(world, core_name):

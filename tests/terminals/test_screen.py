@@ -92,6 +92,24 @@ def test_a_program_cannot_reach_the_outer_title_or_clipboard(world):
     assert b"secret" not in written and "\x9d".encode() not in written
 
 
+def test_a_new_title_repaints_only_the_border_and_red_is_not_magenta(world):
+    script = r"printf '\033[31mred \033[35mmagenta'; stty -echo; read go; printf '\033]2;spun\007'"
+    open_script(world, f"{script}; exec cat")
+    with Outer([QD], world.env, world.project) as outer:
+        outer.shows("red magenta")
+        outer.send("3\r")
+        outer.shows("Keys go to the terminal")
+        while outer.read(0.3):
+            pass
+        runs = [run for row in outer.core.screen() for run in row]
+        assert len({pen for text, _, pen in runs if text.strip() in ("red", "magenta")}) == 2
+        outer.written.clear()
+        outer.send("\r")
+        outer.shows("[1:spun]")
+        outer.read(0.3)
+        assert b"magenta" not in outer.written
+
+
 def test_keys_get_through_while_the_outer_terminal_is_not_reading(world):
     flood = "od -x /dev/urandom & head -n 1 > typed; kill $!"
     terminal = open_script(world, f"echo ready; read go; {flood}")

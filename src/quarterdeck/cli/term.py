@@ -132,6 +132,8 @@ def attach(terminal: int, as_json: bool) -> None:
     if not found[0].running:
         ended = f"Terminal {terminal} ended: {found[0].state}. qd term read shows its screen."
         raise Refused("terminal_ended", ended)
+    if found[0].holds_this_process:
+        raise Refused("same_terminal", f"This is terminal {terminal}: it cannot show itself.")
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise Refused("no_terminal", "Attaching needs a terminal (over SSH: ssh -t).")
     chord = Chord.parse(load(Path(daemon.home.config_file), Settings).terminal.escape_key)

@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from enum import IntEnum, IntFlag
 from typing import Annotated, Literal
 
@@ -123,7 +124,8 @@ class TerminalInfo(Record, frozen=True, omit_defaults=False):
     ended_at: float | None = None
     exit_code: int | None = None  # negative for a signal
     label: str = ""  # the name that it was given
-    title: str = ""  # the one that its program set
+    title: str = ""  # the one that was set under the present job
+    job: str = ""  # the program that a shell has in the foreground
     bell: bool = False  # it rang since anyone typed in it
     task: int | None = None  # it was opened in this task's worktree
     taken_over: bool = False  # on the conversation of the task's agent
@@ -134,7 +136,12 @@ class TerminalInfo(Record, frozen=True, omit_defaults=False):
 
     @property
     def name(self) -> str:
-        return self.label or self.title or os.path.basename(self.argv[0])
+        return self.label or self.title or self.job or os.path.basename(self.argv[0])
+
+    @property
+    def holds_this_process(self) -> bool:
+        """A client that showed such a terminal would read back every key that it sent."""
+        return sys.platform != "win32" and self.running and os.getsid(0) == self.pid
 
     @property
     def state(self) -> str:

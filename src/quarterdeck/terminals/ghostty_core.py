@@ -28,8 +28,8 @@ from quarterdeck.model.terminal import (
 from quarterdeck.terminals.core import Reply, row_of
 
 GRAPHEME_CLUSTERING = 2027  # without it an emoji sequence is as wide as its parts
-# Scrollback is freed a page at a time, so a little more is asked for than is promised.
-_SPARE_ROWS = 1000
+# Scrollback is freed a page at a time, so a page more is asked for than is promised.
+_PAGE_CELLS = 50_000
 _SCROLLBACK_BYTES = 32 * 1024 * 1024
 _UNFINISHED_BYTES = 64 * 1024  # a copy can be made within a sequence of up to this length
 # What a program that asks is told of the default colours, so that it picks a dark theme.
@@ -70,9 +70,7 @@ class GhosttyCore:
     name: CoreName = "ghostty"
 
     def __init__(self, columns: int, rows: int, reply: Reply) -> None:
-        self._terminal = Terminal(
-            columns, rows, SCROLLBACK_ROWS + _SPARE_ROWS, _FOREGROUND, _BACKGROUND
-        )
+        self._terminal = Terminal(columns, rows, _rows_to_keep(columns), _FOREGROUND, _BACKGROUND)
         self._terminal.on_reply(reply)
         self._handle = self._terminal._t[0]
         self._set("SCROLLBACK_MAX_BYTES", ffi.new("size_t*", _SCROLLBACK_BYTES))
@@ -105,6 +103,7 @@ class GhosttyCore:
         self._terminal.feed(data)
 
     def resize(self, columns: int, rows: int) -> None:
+        self._set("SCROLLBACK_MAX_LINES", ffi.new("size_t*", _rows_to_keep(columns)))
         self._terminal.resize(columns, rows)
         self._rows = (self._rows + [()] * rows)[:rows]
 
@@ -237,6 +236,10 @@ class GhosttyCore:
     def _read_cell(self, x: int, what: int, into: Any) -> None:
         lib.ghostty_render_state_row_cells_select(self._cells[0], x)
         lib.ghostty_render_state_row_cells_get(self._cells[0], what, into)
+
+
+def _rows_to_keep(columns: int) -> int:
+    return SCROLLBACK_ROWS + _PAGE_CELLS // columns
 
 
 def _owned(ctype: str, prefix: str) -> Any:

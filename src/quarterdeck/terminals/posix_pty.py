@@ -63,6 +63,12 @@ class PosixPty:
     def backlog(self) -> int:
         return len(self._unwritten)
 
+    def job(self) -> str:
+        with suppress(OSError, psutil.Error):
+            if self._fd is not None and (group := os.tcgetpgrp(self._fd)) not in (0, self.pid):
+                return str(psutil.Process(group).name())
+        return ""
+
     def write(self, data: bytes) -> None:
         if self._fd is not None:
             waiting = bool(self._unwritten)

@@ -21,6 +21,9 @@ class Pty(Protocol):
     def backlog(self) -> int:
         """How many written bytes are waiting for the program to make room."""
 
+    def job(self) -> str:
+        """The name of what has the foreground; empty if that is the program itself, or unknown."""
+
     def write(self, data: bytes) -> None: ...
 
     def resize(self, columns: int, rows: int) -> None: ...

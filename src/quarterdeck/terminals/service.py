@@ -95,8 +95,11 @@ class Terminals:
         async with self._opening:
             self._opening_in = wanted.cwd
             for terminal, opened_by in self._opened_by.items():
-                if command_id and opened_by == command_id:
-                    return self._terminals[terminal].info
+                info = self._terminals[terminal].info
+                # Two interfaces on one conversation would each miss what the other was told.
+                resumed = wanted.taken_over and info.taken_over and info.argv == wanted.argv
+                if (command_id and opened_by == command_id) or (resumed and info.running):
+                    return info
             if len(self._terminals) >= MAX_TERMINALS:
                 raise Refused(
                     "too_many_terminals", f"{MAX_TERMINALS} terminals are open. Close one first."

@@ -45,7 +45,7 @@ class Terminal:
         self._drawn, self._typed = Changes(), Changes()
         self._typed_at = 0.0
         self._closed = self._tab_due = False
-        self._title = ""
+        self._title = self._titled_under = ""
         self._transcripts: dict[int, Core] = {}
         self._transcript_ids = itertools.count(1)
         pty.start(self._on_output, self._on_exit)
@@ -165,20 +165,23 @@ class Terminal:
             self._pty.write(data)
 
     def _on_output(self, data: bytes) -> None:
-        core = self._core
-        core.feed(data)
+        self._core.feed(data)
         self._drawn.announce()
-        if (core.rang or core.title != self._title) and not self._tab_due:
+        if not self._tab_due:
             self._tab_due = True
             asyncio.get_running_loop().call_later(TAB_SECONDS, self._update_tab)
 
     def _update_tab(self) -> None:
-        self._tab_due, self._title = False, self._core.title
-        self._update(title=one_line(self._title, MAX_NAME), bell=self.info.bell or self._core.rang)
-        self._core.rang = False
+        """A prompt's title says nothing of vim, and vim's nothing of the prompt that follows."""
+        core, job = self._core, one_line(self._pty.job(), MAX_NAME)
+        if core.title != self._title:
+            self._title, self._titled_under = core.title, job
+        title = one_line(self._title, MAX_NAME) if job == self._titled_under else ""
+        self._update(title=title, job=job, bell=self.info.bell or core.rang)
+        self._tab_due = core.rang = False
 
     def _on_exit(self, code: int) -> None:
-        self._update(exit_code=code, ended_at=time.time())
+        self._update(exit_code=code, ended_at=time.time(), job="")
 
     def _update(self, **changes: object) -> None:
         if (info := replace(self.info, **changes)) != self.info:

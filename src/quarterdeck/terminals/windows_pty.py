@@ -50,6 +50,9 @@ class WindowsPty:
         for work in (self._write, self._wait):
             threading.Thread(target=work, daemon=True).start()
 
+    def job(self) -> str:
+        return ""
+
     def write(self, data: bytes) -> None:
         self.backlog += len(data)
         self._unwritten.put(data)

@@ -136,6 +136,10 @@ def _allow_label(deck: "Deck") -> str:
     return labels.get(approval.kind, "allow") if approval else "allow"
 
 
+def _zoom_label(deck: "Deck") -> str:
+    return "unzoom" if deck.zoomed else "zoom"
+
+
 def _pane(number: int, name: str) -> Action:
     return Action(
         f"pane_{name.lower()}",
@@ -161,6 +165,8 @@ ACTIONS = (
            ("queue", "run", "terminals", "ledger"), ("queue", "run", "terminals", "ledger")),
     Action("type", ("enter",), "type", "Type in the terminal, until the escape key",
            lambda d: d.terminals.start_typing(), _why_no_typing, TERMINALS, TERMINALS),
+    Action("widen", ("+",), _zoom_label, "Give the terminals the whole window, or give it back",
+           lambda d: d.toggle_zoom(), panes=TERMINALS, footer=TERMINALS),
     Action("close", ("x",), "close", "Close the terminal",
            lambda d: d.terminal_verbs.close(), _why_no_terminal, TERMINALS, TERMINALS, danger=True),
     Action("recheck", ("C",), "check", "Commit what is in the task's worktree and run its checks",
@@ -171,20 +177,21 @@ ACTIONS = (
     Action("side", ("h", "l", "left", "right"), "other side", "Go to the terminal beside it",
            lambda d: d.terminal_verbs.other_side(), _why_no_other_side, TERMINALS, TERMINALS),
     Action("copy", ("y", "enter"), "copy", "Copy the selection, or the line, to your clipboard",
-           lambda d: d.terminals.copy(), panes=SELECTION, footer=SELECTION),
+           lambda d: d.terminals.scrollback.copy(), panes=SELECTION, footer=SELECTION),
     Action("mark", ("v", "space"), "mark", "Start or drop a selection at the caret",
            _reading(Reader.select), panes=SELECTION, footer=SELECTION),
     Action("mark_lines", ("V",), "mark lines", "Start or drop a selection of whole lines",
            _reading(Reader.select, True), panes=SELECTION, footer=SELECTION),
     Action("search", ("/",), "search", "Search the terminal's scrollback, upwards",
-           lambda d: d.terminals.start_search(), _why_no_terminal,
+           lambda d: d.terminals.scrollback.start_search(), _why_no_terminal,
            (*TERMINALS, *SELECTION), (*TERMINALS, *SELECTION)),
     Action("older", ("n",), "older", "Go to the match above",
            _reading(Reader.next_match, -1), _why_no_match, SELECTION, SELECTION),
     Action("newer", ("N",), "newer", "Go to the match below",
            _reading(Reader.next_match, 1), _why_no_match, SELECTION, SELECTION),
     Action("select", ("v",), "select", "Move a caret through the terminal's text, to copy some",
-           lambda d: d.terminals.start_selecting(), _why_no_terminal, TERMINALS, TERMINALS),
+           lambda d: d.terminals.scrollback.start_selecting(), _why_no_terminal,
+           TERMINALS, TERMINALS),
     Action("new", ("n",), "new", "Start a new task",
            lambda d: d.verbs.new_task(), _live, PANES, READING),
     Action("land", ("l",), "land", "Land the task's result on its branch",
@@ -243,9 +250,8 @@ ACTIONS = (
            lambda d: d.terminal_verbs.rename(), _why_no_terminal, TERMINALS, TERMINALS),
     Action("send_chord", (CHORD,), "send it", "Send the escape key itself, and go on typing",
            lambda d: d.terminals.send_chord(), _why_no_typing, TERMINALS),
-    Action("zoom", ("+",), lambda d: "unzoom" if d.zoomed else "zoom",
-           "Give the pane the whole window, or give it back",
-           lambda d: d.toggle_zoom(), footer="everywhere"),
+    Action("zoom", ("+",), _zoom_label, "Give the pane the whole window, or give it back",
+           lambda d: d.toggle_zoom(), panes=(*READING, *SELECTION), footer=READING),
     Action("filter", ("/",), "filter", "Filter the queue by id, title, status, agent or project",
            lambda d: d.verbs.filter(), panes=READING, footer=("queue",)),
     Action("pause", ("p",), lambda d: "resume" if d.mirror.paused else "pause",

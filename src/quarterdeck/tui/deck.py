@@ -239,7 +239,7 @@ class Deck(Screen[None], inherit_bindings=False):
             notice = f"Keys go to the terminal, {UNCONFINED}"
             fits = len(notice) + leave.cell_length + 4 <= self.app.size.width
             return [text(notice if fits else UNCONFINED.capitalize())], leave
-        if self.terminals.query_typed is not None:
+        if self.terminals.view.query_typed is not None:
             keys = hints(("↑↓", "other matches"), ("enter", "keep"), ("esc", "cancel"))
             return [text("Type to search.")], keys
         if self.queue.searching:

@@ -86,9 +86,10 @@ class NewTerminal(Dialog):
         self._list.refresh(layout=True)
 
     def _show_choice(self) -> None:
+        width = max(len(target.label) for target in self._targets) + 1
         self._list.update(
             [
-                Line(text(target.label, "bold" * here), list_row(text(" "), here))
+                Line(list_row(text(target.label.ljust(width)), here), wraps=False)
                 for index, target in enumerate(self._targets)
                 for here in [index == self._chosen]
             ]

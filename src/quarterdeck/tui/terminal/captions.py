@@ -8,6 +8,7 @@ from quarterdeck.model.terminal import TerminalInfo
 from quarterdeck.model.text import count, one_line
 from quarterdeck.tui.look import BAD, MUTED, WARN, short_path, text
 from quarterdeck.tui.terminal.reader import Reader
+from quarterdeck.tui.terminal.view import TerminalView
 
 TITLE = "3 Terminals"
 _CORNERS = 6
@@ -45,8 +46,31 @@ def title(
     return heading + tab(current, 16) + text(place) + text("!" * rang, f"bold {WARN}")
 
 
-def position(reader: Reader | None, query: str | None) -> list[str]:
-    """`query` is the search that is being typed."""
+def subtitle(
+    terminal: TerminalInfo | None, view: TerminalView, leave: str | None, width: int
+) -> Content:
+    """The command and its folder, in the room that the state leaves. `leave` ends the typing."""
+    parts = _position(view.reader, view.query_typed)
+    if leave:
+        parts.append(f"{leave} leaves")
+    elif view.selecting:
+        parts += ["selecting"] if view.query_typed is None else []
+    elif terminal:
+        parts.append("enter types" if terminal.running else terminal.state)
+    state = text(" · ".join(parts))
+    if not terminal:
+        return state
+    room = width - _CORNERS - state.cell_length - 3
+    program, *arguments = terminal.argv
+    command = " ".join([program.rpartition("/")[2], *arguments])
+    folder = short_path(terminal.cwd)
+    command = one_line(command, max(room - len(folder) - 4, room // 3, 2))
+    if (left := room - len(command) - 4) < 6:
+        return state
+    return text(f"{command} in {_tail(folder, left)} · ", f"not bold {MUTED}") + state
+
+
+def _position(reader: Reader | None, query: str | None) -> list[str]:
     parts = [] if query is None else [f"/{query}▏"]
     if reader and reader.query:
         parts += [reader.found] if parts else [f"/{reader.query}", reader.found]
@@ -55,15 +79,9 @@ def position(reader: Reader | None, query: str | None) -> list[str]:
     return parts
 
 
-def subtitle(terminal: TerminalInfo, parts: Sequence[str], width: int) -> Content:
-    """The command and its folder, in whatever room `parts` leave."""
-    state = text(" · ".join(parts))
-    room = width - _CORNERS - state.cell_length - 3
-    program, *arguments = terminal.argv
-    command = " ".join([program.rpartition("/")[2], *arguments])
-    folder = short_path(terminal.cwd)
-    command = one_line(command, max(room - len(folder) - 4, room // 3, 2))
-    if (left := room - len(command) - 4) < 6:
-        return state
-    folder = folder if len(folder) <= left else "…" + folder[1 - left :]
-    return text(f"{command} in {folder} · ", f"not bold {MUTED}") + state
+def _tail(folder: str, room: int) -> str:
+    """Whole names, where one fits."""
+    if len(folder) <= room:
+        return folder
+    tail = folder[1 - room :]
+    return "…" + tail[max(tail.find("/"), 0) :]

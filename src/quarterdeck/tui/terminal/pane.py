@@ -7,14 +7,13 @@ from pathlib import Path
 
 from textual import events
 from textual.app import ComposeResult
-from textual.geometry import Offset, Size
+from textual.geometry import Offset, Region, Size
 from textual.message import Message
 from textual.widget import Widget
 
 from quarterdeck.model.chord import Chord
 from quarterdeck.model.errors import QuarterdeckError, Refused
 from quarterdeck.model.terminal import MAX_INPUT_BYTES, TerminalInfo
-from quarterdeck.model.text import count
 from quarterdeck.protocol import terminal_commands as commands
 from quarterdeck.protocol.client import Client
 from quarterdeck.protocol.commands import Call
@@ -23,10 +22,9 @@ from quarterdeck.tui.terminal import captions
 from quarterdeck.tui.terminal.driver import show_cursor
 from quarterdeck.tui.terminal.keyboard import key_of
 from quarterdeck.tui.terminal.pointer import Pointer
-from quarterdeck.tui.terminal.reader import Reader
+from quarterdeck.tui.terminal.scrollback import Scrollback
 from quarterdeck.tui.terminal.sizes import Sizes
 from quarterdeck.tui.terminal.view import TerminalView
-from quarterdeck.tui.typed import edited
 from quarterdeck.tui.work import in_background
 
 _Input = Callable[[int], Call[None]]  # given a terminal's id
@@ -57,12 +55,11 @@ class TerminalsPane(Widget, can_focus=True):
         self.view = TerminalView(client)  # the current one
         self.views = [self.view]
         self.typing = False
-        self.query_typed: str | None = None  # a search, while it is being typed
+        self.scrollback = Scrollback(self)
         self._config_file = config_file
         self._sizes, self._pointer = Sizes(client), Pointer(self)
         self._typed_ahead: list[_Input] | None = None  # a list while a terminal is being opened
         self._told_focus: int | None = None
-        self._captions: tuple[object, ...] = ()
         self.border_title = text(captions.TITLE)
 
     @property
@@ -133,8 +130,13 @@ class TerminalsPane(Widget, can_focus=True):
         """Whether there was another terminal to show in it."""
         others = [each for each in self.terminals if each != self.view.terminal]
         later = [each for each in others if each > (self.view.terminal or 0)]
-        self.views.append(view := TerminalView(self.client))
-        await self.mount(_Divider(), view)
+        view = TerminalView(self.client)
+        if others and not later:  # the sides keep the order of the tabs
+            self.views.insert(0, view)
+            await self.mount(view, _Divider(), before=0)
+        else:
+            self.views.append(view)
+            await self.mount(_Divider(), view)
         self.view = view
         view.show(later[0] if later else max(others, default=None))
         for each in self.views:
@@ -153,44 +155,14 @@ class TerminalsPane(Widget, can_focus=True):
     def choose(self, view: TerminalView) -> None:
         if view is not self.view:
             self._set_typing(False)
+            if self.view.selecting:
+                self.view.go_live()
             self.view = view
         self.screen.set_focus(self)
         self._update()
 
     def move(self, rows: int) -> None:
-        if self.view.selecting:
-            self.view.read(lambda reader: reader.move(rows))
-        else:
-            self.view.scroll_rows(rows)
-
-    def start_selecting(self) -> None:
-        view = self.view
-        x, y = view.frame.cursor.x, view.frame.cursor.y - view.first_row
-
-        def place(reader: Reader) -> None:
-            live = reader.top >= reader.home
-            reader.point(*((reader.top + y, x) if live else (reader.rows[-1], 0)))
-
-        view.selecting = True
-        view.read(place)
-        self._update()
-
-    def start_search(self) -> None:
-        self.view.selecting, self.query_typed = True, ""
-        self.view.read(Reader.start_search)
-        self._update()
-
-    def copy(self) -> None:
-        """By OSC 52, which reaches the operator's own clipboard through SSH."""
-
-        def copy(reader: Reader) -> None:
-            if selected := reader.selected:
-                self.app.copy_to_clipboard(selected)
-                self.notify(f"Copied {count(len(selected), 'character')}.", timeout=2)
-            reader.drop_caret()
-
-        self.view.selecting = False
-        self.view.read(copy)
+        self.scrollback.move(rows)
 
     def wants(self, event: events.Event) -> bool:
         """Offered every event before the app's bindings. True when it has been dealt with."""
@@ -198,8 +170,8 @@ class TerminalsPane(Widget, can_focus=True):
             return self._pointer.take(event)
         if not isinstance(event, events.Key | events.Paste):
             return False
-        if self.query_typed is not None:
-            self._edit_search(self.query_typed, event)
+        if (query := self.view.query_typed) is not None:
+            self.scrollback.edit_search(query, event)
         elif not self.typing:
             return False
         elif isinstance(event, events.Paste):
@@ -226,21 +198,6 @@ class TerminalsPane(Widget, can_focus=True):
         self._update()
 
     def on_terminal_view_changed(self) -> None:
-        if not self.view.selecting:
-            self.query_typed = None
-        self._update()
-
-    def _edit_search(self, query: str, event: events.Key | events.Paste) -> None:
-        key = event.key if isinstance(event, events.Key) else ""
-        if (typed := edited(query, event)) is not None:
-            self.query_typed = typed
-            self.view.read(partial(Reader.search, query=typed))
-        elif key in ("up", "down"):
-            self.view.read(partial(Reader.next_match, by=-1 if key == "up" else 1))
-        elif key in ("enter", "escape", "ctrl+c"):
-            self.query_typed = None
-            self.view.selecting = key == "enter"
-            self.view.read(_keep_match if key == "enter" else Reader.drop_caret)
         self._update()
 
     def _paste(self, pasted: str) -> None:
@@ -276,7 +233,7 @@ class TerminalsPane(Widget, can_focus=True):
             self._set_typing(False)
 
     def _take(self, terminals: list[TerminalInfo]) -> None:
-        self.terminals = {terminal.id: terminal for terminal in terminals}
+        self.terminals = {each.id: each for each in terminals if not each.holds_this_process}
         for terminal in terminals:
             self._sizes.learn(terminal)
         if self._typed_ahead is None:
@@ -362,20 +319,13 @@ class TerminalsPane(Widget, can_focus=True):
         current, width = self.current, self.outer_size.width
         shown = [view.terminal for view in self.views]
         title = captions.title([*self.terminals.values()], current, shown, self.typing, width)
-        parts = captions.position(self.view.reader, self.query_typed)
-        if self.typing:
-            parts.append(f"{self.chord.label} leaves")
-        elif self.view.selecting:
-            parts += [] if self.query_typed is not None else ["selecting"]
-        elif current:
-            parts.append("enter types" if current.running else current.state)
-        subtitle = captions.subtitle(current, parts, width) if current else text(" · ".join(parts))
+        leave = self.chord.label if self.typing else None
+        subtitle = captions.subtitle(current, self.view, leave, width)
         self.set_class(self.view.selecting, "-selecting")
-        if (said := (title.plain, subtitle.plain)) != self._captions:
-            self._captions = said
-            self.border_title, self.border_subtitle = title, subtitle
-
-
-def _keep_match(reader: Reader) -> None:
-    if reader.caret is None:
-        reader.point(reader.rows[-1], 0)
+        # Textual's setters would repaint the whole pane for each turn of a spinner in a title.
+        if title != self._border_title:
+            self._border_title = title
+            self.refresh(Region(-1, -1, width, 1))
+        if (subtitle or None) != self._border_subtitle:
+            self._border_subtitle = subtitle or None
+            self.refresh(Region(-1, self.size.height, width, 1))

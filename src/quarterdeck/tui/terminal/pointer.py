@@ -82,7 +82,7 @@ class Pointer:
                 y = min(max(at.y, -1), view.size.height)
                 view.read(lambda reader: reader.point(reader.top + y, at.x))
         elif self._dragged:
-            self._pane.copy()
+            self._pane.scrollback.copy()
         elif not view.reading:
             self._pane.start_typing()
 

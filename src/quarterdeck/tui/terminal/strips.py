@@ -23,6 +23,12 @@ from quarterdeck.model.terminal import (
     printable,
 )
 
+# The sixteen that the ghostty core reports. Textual's own would draw red and magenta alike.
+_PALETTE = (
+    *(0x1D1F21, 0xCC6666, 0xB5BD68, 0xF0C674, 0x81A2BE, 0xB294BB, 0x8ABEB7, 0xC5C8C6),
+    *(0x666666, 0xD54E53, 0xB9CA4A, 0xE7C547, 0x7AA6DA, 0xC397D8, 0x70C0B1, 0xEAEAEA),
+)
+
 
 class Strips:
     """Holds the theme's part in the result, so a change of theme takes a new one."""
@@ -111,4 +117,6 @@ def _fitted(row: Row, width: int) -> Iterator[tuple[str, Pen]]:
 def _colour(colour: int) -> Color | None:
     if colour == DEFAULT_COLOUR:
         return None
+    if colour < len(_PALETTE):
+        colour = RGB | _PALETTE[colour]
     return Color.from_rgb(*(colour ^ RGB).to_bytes(3)) if colour & RGB else Color.from_ansi(colour)

@@ -1,20 +1,23 @@
 """What the actions do to terminals. The action table has checked that each applies."""
 
+import os
 from functools import partial
 from typing import TYPE_CHECKING
 
 from quarterdeck.model.abilities import why_not_recheck
+from quarterdeck.model.errors import Refused
 from quarterdeck.model.takeover import why_not_take_over
 from quarterdeck.model.task import Task
 from quarterdeck.model.terminal import TerminalInfo
 from quarterdeck.protocol.commands import Recheck
-from quarterdeck.protocol.terminal_commands import OpenInWorktree, OpenTerminal, RenameTerminal
-from quarterdeck.tui.canvas import paragraphs
-from quarterdeck.tui.look import MUTED, short_word
+from quarterdeck.protocol.terminal_commands import ListTargets, OpenInWorktree, OpenTerminal
+from quarterdeck.tui.look import short_word
 from quarterdeck.tui.terminal.pane import Opener
 
 if TYPE_CHECKING:
     from quarterdeck.tui.deck import Deck
+
+CRAMPED_COLUMNS = 70  # for an agent's interface, or for two terminals
 
 
 class TerminalVerbs:
@@ -33,6 +36,16 @@ class TerminalVerbs:
     def open_shell(self) -> None:
         self._open(lambda size: OpenTerminal(self._deck.place.project, (), *size))
 
+    def open_login(self, agent: str) -> None:
+        async def log_in() -> None:
+            targets = await self._call(ListTargets())
+            if not (login := next((t for t in targets if t.login and t.agent == agent), None)):
+                raise Refused("no_login", f"{agent} has no login to open. Mend its key, and retry.")
+            home = os.path.expanduser("~")  # no project's settings can take part there
+            self._open(lambda size: OpenTerminal(home, login.argv, *size, label=login.label))
+
+        self._verbs.start(log_in)
+
     async def open_any(self) -> None:
         from quarterdeck.tui.dialogs.new_terminal import NewTerminal
 
@@ -46,6 +59,8 @@ class TerminalVerbs:
 
         async def open_in(package: str) -> None:
             self._open(lambda size: OpenInWorktree(task.id, package, take_over, (), *size))
+            if take_over:
+                self._make_room()
 
         entries = [
             Entry("", f"{each.id}  {short_word(each.status)}", partial(open_in, each.id))
@@ -77,20 +92,19 @@ class TerminalVerbs:
         assert terminal
         work = partial(self._pane.close, terminal)
         if terminal.running:
-            effect = f"{terminal.id}:{terminal.name}\n\nWhatever is running in it is stopped."
+            running = terminal.job or os.path.basename(terminal.argv[0])
+            effect = (
+                f"{terminal.id}:{terminal.name}\n\nThis ends {running} and all that it started."
+            )
             await self._verbs.confirm("Close this terminal?", effect, "close it", work)
         else:
             self._verbs.start(work)
 
     async def rename(self) -> None:
-        terminal = self._pane.current
-        assert terminal
+        from quarterdeck.tui.dialogs.rename_terminal import RenameTerminal
 
-        async def rename(label: str) -> None:
-            await self._call(RenameTerminal(terminal.id, label))
-
-        about = list(paragraphs(f"Its tab now says {terminal.name}.", MUTED))
-        await self._verbs.ask(f"Rename terminal {terminal.id}", about, "New name", rename)
+        assert self._pane.current
+        await self._deck.open(RenameTerminal(self._pane.client, self._pane.current))
 
     async def toggle_split(self) -> None:
         pane = self._pane
@@ -99,11 +113,16 @@ class TerminalVerbs:
             return
         assert pane.current
         folder = pane.current.cwd
+        self._make_room()
         if not await pane.add_view():
             self._open(lambda size: OpenTerminal(folder, (), *size))
 
     def other_side(self) -> None:
         self._pane.choose(next(view for view in self._pane.views if view is not self._pane.view))
+
+    def _make_room(self) -> None:
+        if not self._deck.zoomed and self._pane.size.width < CRAMPED_COLUMNS:
+            self._deck.toggle_zoom()
 
     def _open(self, opener: Opener) -> None:
         self._deck.go_to(self._pane)

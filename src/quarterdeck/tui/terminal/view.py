@@ -46,6 +46,7 @@ class TerminalView(Surface):
         self.first_row = 0  # of the live screen, where that is taller than the view
         self.reader: Reader | None = None
         self.selecting = False  # the keyboard moves a caret
+        self.query_typed: str | None = None  # a search, while it is being typed
         self._client = client
         self._rows: list[Row] = []
         self._steps: list[Step] = []  # asked for while the transcript is on its way
@@ -82,6 +83,7 @@ class TerminalView(Surface):
     def go_live(self) -> None:
         self.workers.cancel_node(self)
         self.reader, self.selecting, self._steps, self._pages = None, False, [], {}
+        self.query_typed = None
         self._room = self.room
         self.post_message(self.Changed())
         if self.terminal is not None and self._room:
@@ -98,6 +100,7 @@ class TerminalView(Surface):
             if not self._steps:
                 in_background(self, partial(self._hold, self.terminal), "watch")
             self._steps.append(step)
+            self.post_message(self.Changed())
 
     def scroll_rows(self, rows: int) -> None:
         if self.reading or (rows < 0 and self.frame.history + self.first_row):
