@@ -1,0 +1,1 @@
+"""`qd doctor`. It reads and tries things, and changes nothing."""

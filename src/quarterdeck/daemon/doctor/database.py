@@ -1,0 +1,50 @@
+"""The database, read without migrating it or leaving a file beside it."""
+
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+from quarterdeck.model.diagnosis import Diagnosis
+from quarterdeck.store.schema import MIGRATIONS
+
+
+def examine_database(path: Path) -> Diagnosis:
+    try:
+        if not path.exists():
+            return Diagnosis("database", "ok", f"None yet; the daemon makes {path}.")
+        # Even a reader creates the write-ahead log's files, unless it is told that none writes.
+        how = "mode=ro" if path.with_name(f"{path.name}-wal").exists() else "immutable=1"
+        with closing(sqlite3.connect(f"{path.as_uri()}?{how}", uri=True)) as database:
+            [version] = database.execute("PRAGMA user_version").fetchone()
+            if version > len(MIGRATIONS):
+                message = f"{path} has schema {version}; this Quarterdeck knows {len(MIGRATIONS)}."
+                return Diagnosis("database", "fault", message, "Upgrade Quarterdeck.")
+            problem = _damage(database) or _drift(database, version)
+    except (sqlite3.Error, OSError) as error:
+        problem = str(error)
+    if problem:
+        fix = (
+            "Run `qd daemon stop`. Then put a backup in its place, or move it and its -wal file "
+            "aside to start with no history. Branches and worktrees are not in it."
+        )
+        return Diagnosis("database", "fault", f"{path}: {problem}.", fix)
+    behind = "; the daemon will upgrade it" if version < len(MIGRATIONS) else ""
+    return Diagnosis("database", "ok", f"Intact, at schema {version}{behind}: {path}")
+
+
+def _damage(database: sqlite3.Connection) -> str | None:
+    said = " ".join(database.execute("PRAGMA integrity_check(1)").fetchone()[0].split())
+    return None if said == "ok" else said
+
+
+def _drift(database: sqlite3.Connection, version: int) -> str | None:
+    with closing(sqlite3.connect(":memory:")) as model:
+        model.executescript(";".join(MIGRATIONS[:version]))
+        wanted, found = _shape(model), _shape(database)
+    wrong = [name for name, sql in wanted.items() if found.get(name) != sql]
+    return f"missing or altered in schema {version}: {', '.join(wrong)}" if wrong else None
+
+
+def _shape(database: sqlite3.Connection) -> dict[str, list[str]]:
+    rows = database.execute("SELECT name, sql FROM sqlite_master WHERE sql IS NOT NULL")
+    return {name: sql.split() for name, sql in rows}

@@ -1,0 +1,84 @@
+"""What the user has set up: settings and agents."""
+
+import asyncio
+import os
+from pathlib import Path
+
+from quarterdeck.agents import catalog, copies
+from quarterdeck.agents.probe import Prober
+from quarterdeck.agents.records import Records
+from quarterdeck.agents.vendor import VENDORS
+from quarterdeck.config.load import load
+from quarterdeck.config.settings import ProjectSettings, Settings
+from quarterdeck.engine.recipe import PROJECT_FILE
+from quarterdeck.model.chord import Chord
+from quarterdeck.model.diagnosis import Diagnosis
+from quarterdeck.model.errors import Refused
+from quarterdeck.system.environment import Environment
+from quarterdeck.system.paths import Home
+
+_MEND = "Correct that file; it is read again at each use."
+
+
+def examine_settings(home: Home, project: str) -> tuple[Settings, list[Diagnosis]]:
+    """With the defaults in place of settings that cannot be read."""
+    file, settings = Path(home.config_file), Settings()
+    try:
+        settings = Records(home).applied_to(load(file, Settings))
+        Chord.parse(settings.terminal.escape_key)
+        _check_default(file, settings.default_agent, settings)
+        state = "Valid" if file.exists() else "The defaults, as there is no file"
+        found = [Diagnosis("settings", "ok", f"{state}: {file}")]
+    except Refused as error:
+        found = [Diagnosis("settings", "fault", error.message, _MEND)]
+    files = (folder / PROJECT_FILE for folder in (Path(project), *Path(project).parents))
+    if nearest := next(filter(os.path.lexists, files), None):
+        try:
+            _check_default(nearest, load(nearest, ProjectSettings).default_agent, settings)
+            found.append(Diagnosis("project", "ok", f"Valid: {nearest}"))
+        except Refused as error:
+            found.append(Diagnosis("project", "fault", error.message, _MEND))
+    return settings, found
+
+
+async def examine_agents(
+    prober: Prober, settings: Settings, env: Environment, project: str, empty_home: str
+) -> list[Diagnosis]:
+    """Those that are here, and those that the user counts on."""
+    wanted = {*settings.agents, settings.default_agent}
+    agents = [a.id for a in copies.list_agents(settings, env) if a.path or a.id in wanted]
+    if not agents:
+        fix = "Install one, such as with `qd agents install claude`."
+        return [Diagnosis("agents", "warn", "No agent is installed.", fix)]
+    return await asyncio.gather(
+        *(_examine_agent(prober, agent, settings, env, project, empty_home) for agent in agents)
+    )
+
+
+async def _examine_agent(
+    prober: Prober, agent: str, settings: Settings, env: Environment, project: str, empty_home: str
+) -> Diagnosis:
+    name, look = f"agent {agent}", f"`qd agents show {agent}`"
+    try:
+        route = catalog.route_for(agent, settings, env, project, None, None)
+    except Refused as error:
+        # A key or a project's own program may be there when it is needed.
+        passing = agent not in VENDORS and error.code != "bad_settings"
+        fix = f"{look} has its facts, and `qd agents --help` the ways to mend them."
+        return Diagnosis(name, "warn" if passing else "fault", error.message, fix)
+    if not (vendor := VENDORS.get(agent)):
+        return Diagnosis(name, "ok", f"Declared: {route.executable or route.protocol}")
+    # Agents write to their state even for --version.
+    moving = {way.lstrip("$").partition("/")[0] for state in vendor.state for way in state.moved}
+    apart = {n: v for n, v in env.items() if n not in moving and not n.startswith("XDG_")}
+    starts, version = await prober.launch(vendor, route.executable, apart | {"HOME": empty_home})
+    if starts.value:
+        return Diagnosis(name, "ok", f"{vendor.name} {version or 'starts'}: {route.executable}")
+    message = f"{route.executable} does not start with an empty home folder: {starts.detail}"
+    fix = f"{look} tries it with yours. If that fails too, repair it or install it again."
+    return Diagnosis(name, "warn", message, fix)
+
+
+def _check_default(file: Path, agent: str | None, settings: Settings) -> None:
+    if agent and agent not in copies.known_agents(settings):
+        raise Refused("bad_settings", f"The default_agent of {file} names no agent: {agent}.")

@@ -1,0 +1,1 @@
+"""The agents' programs: what is known of them, and installing them."""
