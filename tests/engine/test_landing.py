@@ -217,6 +217,23 @@ def test_undo_reverts_with_a_new_commit_and_the_task_can_land_again(world):
         world.call(commands.Undo(task.id))
 
 
+def test_undo_does_not_claim_to_revert_what_was_merged_by_hand(world):
+    task = world.run("$ touch new")
+    assert "own branch" in world.qd_json("land", task.id, "--into", task.branch, code=2)["message"]
+    world.git("merge", "-q", task.branch)
+    assert land(world, task).landed
+    assert "had the change before" in world.qd("undo", task.id).stderr
+
+
+def test_an_agent_that_commits_and_exits_at_once_lands_only_what_passed(world):
+    script = "$ touch new; git add new; git commit -qm Done"
+    failed = world.run(script, checks=("sh -c 'test ! -f new'",), land=True, rounds=0)
+    assert (failed.reason, world.git("ls-files")) == ("checks_failed", "README.md")
+    task = world.run(script, checks=("test -f new",), land=True)
+    [attempt] = world.call(commands.GetReport(task.id)).attempts
+    assert task.landed and attempt.tree == world.git("rev-parse", "main^{tree}")
+
+
 def test_sixteen_tasks_started_at_once_all_land_on_a_moving_branch(world):
     world.configure("concurrency = 16")
     world.call(commands.SetPaused(True))

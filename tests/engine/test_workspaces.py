@@ -43,6 +43,15 @@ def test_a_copied_file_is_not_committed_even_when_the_agent_unignores_it(world):
     assert (task.status, task.changed_files) == ("succeeded", (".gitignore",))
 
 
+def test_an_edit_to_a_copied_file_is_pointed_out(world):
+    world.commit({"quarterdeck.toml": "copy = ['.env', 'same']", ".gitignore": ".env\nsame"})
+    (world.project / ".env").write_text("KEY=dummy")
+    (world.project / "same").touch()
+    task = world.run("$ echo MORE=1 >> .env; touch new")
+    [warning] = world.call(commands.GetReport(task.id)).attempts[0].findings.warnings
+    assert (warning.kind, warning.path) == ("edited_copy", ".env")
+
+
 def test_the_agents_files_in_a_folder_that_set_up_made_are_committed(world):
     world.commit({"quarterdeck.toml": "setup = ['mkdir -p gen/empty', 'touch gen/built']"})
     task = world.run("$ mkdir -p gen/empty; touch gen/mine gen/empty/too")

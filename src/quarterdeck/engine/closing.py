@@ -65,7 +65,9 @@ async def close(run: TaskRun, halt: Halt | None) -> None:
         named = mendable or halt.reason is Reason.FLAGGED
         verdict.reason = halt.reason if named else Reason.LANDING_BLOCKED
         cause = "The daemon stopped meanwhile." if halt is INTERRUPTED else halt.message
-        verdict.message = f"Not landed. {cause}"
+        # The task lists its flags itself.
+        brief = cause.partition("\n")[0] if halt.reason is Reason.FLAGGED else cause
+        verdict.message = f"Not landed. {brief}"
         offer = "Allow sends it back to the agent" if mendable else "Allow goes on to land it"
         detail = f"{cause}\n\n{offer}; deny leaves the result on {task.branch}."
         records.append(context.inbox.item(run.id, "landing", verdict.message, detail))

@@ -155,6 +155,8 @@ class Engine:
         abilities.require(abilities.why_not_land, run.task)
         if not (into := into or run.task.land_into or run.task.target):
             raise Refused("no_target", "It started on a detached HEAD. Name a branch with --into.")
+        if into == run.task.branch:
+            raise Refused("no_target", f"{into} is the task's own branch. Name another.")
         if "\0" in into or not await (await run.repository()).tip(into):
             raise Refused("no_target", f"There is no branch {into} to land on.")
         keep_commits = keep_commits or run.task.keep_commits

@@ -61,6 +61,8 @@ async def undo(run: TaskRun, command: str) -> Task:
         landing, repository = run.task.landing, await run.repository()
         assert landing
         try:
+            if landing.commit == landing.before:
+                raise Halt(None, f"{landing.into} had the change before it landed. Revert by hand.")
             tip = await _tip(run, landing.into)
             if not await repository.contains(tip, landing.commit):
                 raise Halt(None, f"{landing.into} no longer has the commit {landing.commit[:8]}.")

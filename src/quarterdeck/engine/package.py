@@ -198,11 +198,12 @@ class PackageJob:
         assert self._attempt and commit
         findings = await look_over(self._run, self._base, commit)
         ignored = site.workspace.left_behind[:LISTED_IGNORED]
+        warnings = (*findings.warnings, *await site.edited_copies())
         self._attempt = replace(
             self._attempt,
             commit=commit,
             tree=await repository.tree_of(commit),
-            findings=replace(findings, ignored=ignored),
+            findings=replace(findings, ignored=ignored, warnings=warnings),
         )
         results = await self._judge(site, commit)
         self._attempt = replace(self._attempt, checks=results)

@@ -10,6 +10,7 @@ from contextlib import asynccontextmanager
 
 from quarterdeck.checks.run import run_check
 from quarterdeck.engine.run import Run
+from quarterdeck.model.findings import Finding
 from quarterdeck.model.plan import Check, Route
 from quarterdeck.model.status import Halt, Reason
 from quarterdeck.model.task import CheckResult
@@ -20,7 +21,7 @@ from quarterdeck.system.files import remove_folder
 from quarterdeck.system.process import Program
 from quarterdeck.system.sandbox import Overlay, Policy, make_mountable
 from quarterdeck.workspace.base import Workspace, survey
-from quarterdeck.workspace.copies import copy_files
+from quarterdeck.workspace.copies import copy_files, differing
 from quarterdeck.workspace.private_git import private_git, uses_large_files
 from quarterdeck.workspace.worktree import Worktree
 
@@ -90,8 +91,8 @@ class Site:
             )
         if failure := await self.set_up(commit):
             message = (
-                f"The set-up `{failure.command}` failed ({failure.detail}). Retry runs it again; "
-                "a new task takes another `setup` from quarterdeck.toml."
+                f"The set-up `{failure.command}` failed ({failure.detail}). "
+                "To change it for new tasks, give `setup` in quarterdeck.toml."
             )
             last = [one_line(line, 300) for line in failure.output.splitlines()[-SAID_LINES:]]
             raise Halt(Reason.SETUP_FAILED, "\n".join([message, *last]))
@@ -121,6 +122,13 @@ class Site:
         ):
             self.run.log(self.name, "note", "Installed packages changed: installing them afresh.")
         return dropped
+
+    async def edited_copies(self) -> tuple[Finding, ...]:
+        plan, said = self.run.plan, "differs from yours; the checks use it, and it will not land"
+        if not plan.copy:
+            return ()
+        names = await asyncio.to_thread(differing, plan.copy, plan.root, self.workspace.path)
+        return tuple(Finding("edited_copy", said, name) for name in names)
 
     def require_programs(self, checks: Sequence[Check]) -> None:
         """No agent is paid to work towards a check that cannot start."""

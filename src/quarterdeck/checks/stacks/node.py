@@ -80,12 +80,13 @@ def _split_test(script: str, checks: dict[Kind, Argv]) -> None:
         return
     rest, apart = list(steps), dict[Kind, Argv]()
     for kind, pattern in _STEPS.items():
-        step = next(filter(pattern.fullmatch, rest), None)
-        if step and (kind not in checks or " ".join(checks[kind]) == step):
-            rest.remove(step)
-            apart[kind] = checks.get(kind, (*_NPM_SHELL, step))
+        found = next(filter(pattern.fullmatch, rest), None)
+        if found and (kind not in checks or " ".join(checks[kind]) == found):
+            rest.remove(found)
+            apart[kind] = checks.get(kind, (*_NPM_SHELL, found))
     if apart and rest:
-        checks.update(apart, test=(*_NPM_SHELL, " && ".join(rest)))
+        checks.update(apart)
+        checks["test"] = (*_NPM_SHELL, " && ".join(rest))
 
 
 def _dependencies(package: Table) -> Table:
