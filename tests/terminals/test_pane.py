@@ -229,3 +229,16 @@ async def test_the_wheel_scrolls_back_and_in_a_pager_presses_arrow_keys(world, c
         await user.sees("ready:")
         mouse(user, events.MouseScrollDown, 0, 0, button=0)
         await user.sees("ready:^[[B^[[B^[[B")
+
+
+async def test_a_shell_split_from_a_worktree_can_run_its_checks(world):
+    task = world.run("$ echo draft > note.txt", checks=("test -e mended",), rounds=0)
+    async with at_pane(world) as user:
+        await user.sees("attention")
+        user.press("T", *"echo $((6 * 7))th", "enter")
+        await user.sees("42th")
+        user.press(LEAVE, "|", *"touch mended; echo $((6 * 8))th", "enter")
+        await user.sees("48th", "◨ 2:sh")
+        user.press(LEAVE, "C")
+        await user.sees("succeeded")
+    assert "mended" in world.git("ls-tree", world.wait(task).result)

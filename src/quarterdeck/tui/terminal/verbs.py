@@ -2,6 +2,7 @@
 
 import os
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from quarterdeck.model.abilities import why_not_recheck
@@ -112,10 +113,10 @@ class TerminalVerbs:
             pane.drop_view(keep=pane.view)
             return
         assert pane.current
-        folder = pane.current.cwd
+        opener = _shell_beside(pane.current, self.task_in_hand)
         self._make_room()
         if not await pane.add_view():
-            self._open(lambda size: OpenTerminal(folder, (), *size))
+            self._open(opener)
 
     def other_side(self) -> None:
         self._pane.choose(next(view for view in self._pane.views if view is not self._pane.view))
@@ -136,3 +137,12 @@ class TerminalVerbs:
         await self._call(Recheck(task_id))
         self._deck.zoomed = False
         self._verbs.show(task_id)
+
+
+def _shell_beside(terminal: TerminalInfo, task: Task | None) -> Opener:
+    """In the same folder, and for the same task."""
+    for package in task.packages if task else ():
+        if task and package.workspace and Path(terminal.cwd).is_relative_to(package.workspace):
+            opening = partial(OpenInWorktree, task.id, package.id, False, ())
+            return lambda size: opening(*size)
+    return lambda size: OpenTerminal(terminal.cwd, (), *size)
