@@ -24,7 +24,7 @@ from tests.support.world import QD, World
 from tests.terminals import corpus
 from tests.terminals.outer import Outer
 
-STORED_TASKS, STARTS, KEYS = 10_000, 7, 300
+STORED_TASKS, STARTS, KEYS, ESCAPES = 10_000, 7, 300, 20
 SLOW_BYTES_PER_SECOND = 125_000
 EMPTY_APP = """
 from textual.app import App
@@ -44,7 +44,7 @@ def rows():
         try:
             seed_tasks(world.home, STORED_TASKS)
             world.call(Ping())
-            return [_start_up(world), *_echoes(world), *terminal_load.rows(world)]
+            return [_start_up(world), *_echoes(world), _escape(world), *terminal_load.rows(world)]
         finally:
             world.close()
 
@@ -107,6 +107,19 @@ def _echoes(world):
         else:
             verdict = "not compared"
         yield what, _pair(ours), peers, verdict
+
+
+def _escape(world):
+    times = []
+    with _in_quarterdeck(world, flooding=False) as outer:
+        for n in range(1, ESCAPES + 1):
+            _idle(outer.read, 0.05)
+            began = time.perf_counter()
+            outer.send("\x1b")
+            outer.shows("^[" * n)
+            times.append((time.perf_counter() - began) * 1000)
+    ms = statistics.median(times)
+    return "Esc to its echo, p50", f"{ms:.1f} ms", "", f"20 ms: {met(ms <= 20)}"
 
 
 def _echo(session, rate=None):

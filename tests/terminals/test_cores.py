@@ -106,13 +106,15 @@ def test_scrollback_holds_what_is_promised_and_not_much_more(core_name):
 
 
 @pytest.mark.parametrize("columns", [10, 22, 46, 200])
-def test_scrollback_never_dips_below_the_promise_at_any_width(columns):
+def test_scrollback_never_dips_below_the_promise_at_any_width_or_in_any_text(columns):
     core = fed(None, "", columns=120, rows=5)
     core.resize(columns, 5)
     core.feed(b"x\r\n" * (SCROLLBACK_ROWS + 5))
-    for _ in range(120):
-        core.feed(b"x\r\n" * 50)
-        assert core.history() >= SCROLLBACK_ROWS
+    styled = [f"\x1b[38;2;{n % 256};{n // 256};9me\u0301\r\n" for n in range(2000)]
+    for lines in (["x\r\n"] * 20_000, styled, ["x\r\n"] * 20_000):
+        for start in range(0, len(lines), 50):
+            core.feed("".join(lines[start : start + 50]).encode())
+            assert SCROLLBACK_ROWS <= core.history() < 2 * SCROLLBACK_ROWS
 
 
 def test_resizing_neither_loses_nor_repeats_a_line(core_name):

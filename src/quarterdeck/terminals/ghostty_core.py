@@ -16,7 +16,6 @@ from quarterdeck.model.terminal import (
     MAX_COLUMNS,
     PLAIN,
     RGB,
-    SCROLLBACK_ROWS,
     CoreName,
     Cursor,
     CursorShape,
@@ -26,11 +25,9 @@ from quarterdeck.model.terminal import (
     Run,
 )
 from quarterdeck.terminals.core import Reply, row_of
+from quarterdeck.terminals.ghostty_limits import Limits
 
 GRAPHEME_CLUSTERING = 2027  # without it an emoji sequence is as wide as its parts
-# Scrollback is freed a page at a time, so a page more is asked for than is promised.
-_PAGE_CELLS = 50_000
-_SCROLLBACK_BYTES = 32 * 1024 * 1024
 _UNFINISHED_BYTES = 64 * 1024  # a copy can be made within a sequence of up to this length
 # What a program that asks is told of the default colours, so that it picks a dark theme.
 _FOREGROUND, _BACKGROUND = (224, 224, 224), (18, 18, 18)
@@ -70,10 +67,10 @@ class GhosttyCore:
     name: CoreName = "ghostty"
 
     def __init__(self, columns: int, rows: int, reply: Reply) -> None:
-        self._terminal = Terminal(columns, rows, _rows_to_keep(columns), _FOREGROUND, _BACKGROUND)
+        self._terminal = Terminal(columns, rows, fg=_FOREGROUND, bg=_BACKGROUND)
         self._terminal.on_reply(reply)
         self._handle = self._terminal._t[0]
-        self._set("SCROLLBACK_MAX_BYTES", ffi.new("size_t*", _SCROLLBACK_BYTES))
+        self._limits = Limits(columns, rows, partial(_limit, self._terminal))
         self._set("KITTY_IMAGE_STORAGE_LIMIT", ffi.new("uint64_t*", 0))  # nothing paints images
         self._set("CONTINUATION_MAX_BYTES", ffi.new("size_t*", _UNFINISHED_BYTES))
         self.title, self.rang = "", False
@@ -101,9 +98,10 @@ class GhosttyCore:
 
     def feed(self, data: bytes) -> None:
         self._terminal.feed(data)
+        self._limits.after(data, self.on_alternate)
 
     def resize(self, columns: int, rows: int) -> None:
-        self._set("SCROLLBACK_MAX_LINES", ffi.new("size_t*", _rows_to_keep(columns)))
+        self._limits.resize(columns, rows)
         self._terminal.resize(columns, rows)
         self._rows = (self._rows + [()] * rows)[:rows]
 
@@ -238,8 +236,13 @@ class GhosttyCore:
         lib.ghostty_render_state_row_cells_get(self._cells[0], what, into)
 
 
-def _rows_to_keep(columns: int) -> int:
-    return SCROLLBACK_ROWS + _PAGE_CELLS // columns
+def _limit(terminal: Any, rows: int | None, size: int) -> None:
+    for option, limit in (
+        (lib.GHOSTTY_TERMINAL_OPT_SCROLLBACK_MAX_LINES, rows),
+        (lib.GHOSTTY_TERMINAL_OPT_SCROLLBACK_MAX_BYTES, size),
+    ):
+        value = ffi.NULL if limit is None else ffi.new("size_t*", limit)
+        check(lib.ghostty_terminal_set(terminal._t[0], option, value), "limit scrollback")
 
 
 def _owned(ctype: str, prefix: str) -> Any:
