@@ -63,11 +63,12 @@ def _framed(event):
 class ModelApi(ThreadingHTTPServer):
     """Serves on a listening socket, which may belong to another network namespace."""
 
-    def __init__(self, listener):
+    def __init__(self, listener, is_aside=None):
         super().__init__(listener.getsockname(), _Handler, bind_and_activate=False)
         self.socket.close()
         self.socket = listener
         self.url = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        self.is_aside = is_aside  # such a request gets a fixed answer, and is not recorded
         self.requests = []  # the body of each request for a reply
         self.replies = []  # the tokens of each reply that was not held
         self.holding = threading.Event()
@@ -108,6 +109,9 @@ class _Handler(BaseHTTPRequestHandler):
             self._send_json(404, Messages.error(404))
             return
         body = json.loads(raw) | ({"model": gemini[1]} if gemini else {})
+        if self.server.is_aside and self.server.is_aside(body):
+            self._stream(dialect, body, Step("say", "ok"), counted=False)
+            return
         self.server.requests.append(body)
         step = next_step(dialect.history(body))
         if step.verb == "status":
@@ -119,9 +123,9 @@ class _Handler(BaseHTTPRequestHandler):
         else:
             self._stream(dialect, body, step)
 
-    def _stream(self, dialect, body, step):
+    def _stream(self, dialect, body, step, counted=True):
         held = step.held and not self.server.released.is_set()
-        if not held:
+        if counted and not held:
             self.server.replies.append(dialect.tokens)
         self._send_head(200, {"content-type": "text/event-stream", "transfer-encoding": "chunked"})
         for event in dialect.events(body, step):

@@ -5,7 +5,7 @@ import asyncio
 from msgspec.structs import replace
 
 from quarterdeck.model.approval import Approval
-from quarterdeck.model.log import LogEntry, LogPage
+from quarterdeck.model.log import LogEntry, LogHit, LogPage
 from quarterdeck.model.money import NANO, CostSummary, Spend, Tokens
 from quarterdeck.model.plan import AgentInfo, Check, PackagePlan, Plan, Request, Route
 from quarterdeck.model.status import Reason, Status
@@ -13,6 +13,7 @@ from quarterdeck.model.task import Attempt, CheckResult, Landing, Package, Task
 from quarterdeck.model.terminal import PLAIN, Cursor, Frame, TerminalInfo
 from quarterdeck.protocol import commands, terminal_commands
 from quarterdeck.protocol.events import Report, Update
+from quarterdeck.protocol.message_commands import SearchLog
 from quarterdeck.protocol.review_commands import ReadDiff
 from quarterdeck.system.paths import Home
 from quarterdeck.tui.mirror import Mirror, Place
@@ -171,8 +172,8 @@ def plan(request):
 class Scene:
     """Stands where the client does. `tell` sends a further update; `calls` is what was asked."""
 
-    def __init__(self, tasks=TASKS, approvals=(PERMISSION,), cost=COST, agents=AGENTS):
-        self.tasks, self.agents, self.log, self.diff = tasks, agents, LOG, [DIFF]
+    def __init__(self, tasks=TASKS, approvals=(PERMISSION,), cost=COST, agents=AGENTS, log=LOG):
+        self.tasks, self.agents, self.log, self.diff = tasks, agents, log, [DIFF]
         self.calls = []
         self._updates = asyncio.Queue()
         self.tell(snapshot=True, tasks=tasks, approvals=approvals, cost=cost, paused=False)
@@ -193,6 +194,8 @@ class Scene:
             case commands.ListTasks(limit=limit, before=before):
                 older = [each for each in self.tasks[::-1] if not before or each.id < before]
                 return older[:limit]
+            case SearchLog():
+                return [LogHit(0, 0, "api", "Fields with a comma were not quoted. I will use csv")]
             case commands.Cancel():
                 return TASKS[2]
             case commands.MakePlan(request=request):

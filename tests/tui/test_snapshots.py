@@ -4,12 +4,26 @@ import pytest
 from msgspec.structs import replace
 
 from quarterdeck.model.errors import Unreachable
+from quarterdeck.model.message import Message
 from quarterdeck.model.money import CostSummary
-from tests.tui.scene import AGENTS, PERMISSION, PLACE, QUESTION, Scene
+from tests.tui.scene import AGENTS, LOG, PERMISSION, PLACE, QUESTION, TASKS, Scene
 from tests.tui.user import User, WatchedApp
 
 EMPTY = {"tasks": (), "approvals": (), "cost": CostSummary()}
 TEXT = "Show the order total in the customer's own currency"
+REPORT = (
+    ("api", "plan", "[x] Write the rows\n[>] Quote the fields\n[ ] Stream the reply"),
+    ("api", "text", "## Export\n- Fields are **quoted now**, by `csv.writer`\n"),
+    ("api", "text", "```py\nwriter = csv.writer(out)\n```"),
+)
+TALKING = replace(
+    TASKS[4],
+    messages=(
+        Message(1, "api", "Use semicolons for European shops", 0, "completed"),
+        Message(2, "api", "Leave the currency symbol out", 0, "unknown"),
+        Message(3, "api", "Then add a header row, as in @docs/sample.csv", 0),
+    ),
+)
 
 # The scene, then steps: a list is keys to press, a string is text to wait for.
 SCREENS = {
@@ -18,6 +32,9 @@ SCREENS = {
     "packages": ({},),
     "succeeded": ({}, ["j", "j", "j"], "l land"),
     "log": ({}, ["o"], "Stream it"),
+    "markdown": ({"log": (*LOG, *REPORT)}, ["o"], "quoted now"),
+    "log_search": ({}, ["o", "/", *"comma"], "api Fields"),
+    "message": ({"tasks": (*TASKS[:4], TALKING)}, ["m", "down", "enter", "up"], "enter edit"),
     "diff": ({}, ["d"], "csv.writer(out)"),
     "checks": ({}, ["v"], "IndexError"),
     "terminals": ({}, ["3"], "git log"),

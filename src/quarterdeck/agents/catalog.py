@@ -4,32 +4,32 @@ import os
 
 from msgspec.structs import replace
 
+from quarterdeck.agents.acp import AcpAdapter
+from quarterdeck.agents.api import ApiAdapter
 from quarterdeck.agents.claude import ClaudeAdapter
 from quarterdeck.agents.codex import CodexAdapter
 from quarterdeck.agents.command import CommandAdapter
-from quarterdeck.agents.contract import Adapter
+from quarterdeck.agents.contract import Adapter, ProcessAdapter
+from quarterdeck.agents.copies import find_executable, known_agents, why_missing
+from quarterdeck.agents.handoff import HandOffAdapter
+from quarterdeck.agents.headless import HeadlessAdapter
+from quarterdeck.agents.programless import api_route
 from quarterdeck.agents.vendor import VENDORS
 from quarterdeck.config.settings import AgentSettings, Settings
 from quarterdeck.model.errors import Refused
-from quarterdeck.model.plan import AgentInfo, Route
-from quarterdeck.system.environment import Environment, expand_home, find_program
+from quarterdeck.model.plan import Capabilities, Route
+from quarterdeck.system.environment import Environment, expand_home
 
+_OWN_RULES = "asks only where its own settings say so"
 ADAPTERS: dict[str, type[Adapter]] = {
     "claude": ClaudeAdapter,
     "codex": CodexAdapter,
+    "acp": AcpAdapter,
+    "headless": HeadlessAdapter,
     "command": CommandAdapter,
+    "api": ApiAdapter,
+    "handoff": HandOffAdapter,
 }
-
-
-def list_agents(settings: Settings, env: Environment) -> list[AgentInfo]:
-    """Installed or not, the built-in ones first."""
-    agents = []
-    for agent_id, own in _known(settings).items():
-        vendor = VENDORS.get(agent_id)
-        name, install = (vendor.name, vendor.install) if vendor else (agent_id, "")
-        path = _executable(agent_id, own, env, project="/")
-        agents.append(AgentInfo(agent_id, name, path, install, own.scripted))
-    return agents
 
 
 def route_for(
@@ -40,16 +40,18 @@ def route_for(
     model: str | None,
     effort: str | None,
 ) -> Route:
-    known = _known(settings)
+    known = known_agents(settings)
     if agent_id not in known:
         message = f"There is no agent {agent_id!r}. The agents are: {', '.join(known)}."
         raise Refused("unknown_agent", message)
     own, vendor = known[agent_id], VENDORS.get(agent_id)
     protocol = _protocol(agent_id, own)
-    executable = _executable(agent_id, own, env, project)
-    if not executable:
-        raise Refused("agent_not_installed", _not_installed(agent_id, own))
-    can = replace(ADAPTERS[protocol].can, **(vendor.can if vendor else {}))
+    if protocol == "api":
+        return api_route(agent_id, own, env, model, effort)
+    executable = "" if protocol == "handoff" else find_executable(agent_id, settings, env, project)
+    if executable is None:
+        raise Refused("agent_not_installed", why_missing(agent_id, own))
+    can = capabilities(agent_id, protocol)
     for option, unmet in (
         ("model", model and not can.model),
         ("effort", effort and not can.effort),
@@ -72,6 +74,7 @@ def route_for(
         protocol=protocol,
         executable=executable,
         can=can,
+        unasked=vendor.unasked if vendor else _OWN_RULES if protocol == "acp" else "",
         argv=own.argv[1:],
         model=model,
         effort=effort,
@@ -90,14 +93,15 @@ def route_for(
     )
 
 
+def capabilities(agent_id: str, protocol: str) -> Capabilities:
+    vendor = VENDORS.get(agent_id)
+    return replace(ADAPTERS[protocol].can, **(vendor.can if vendor else {}))
+
+
 def vendor_state(settings: Settings, env: Environment) -> tuple[str, ...]:
     """The state folders of every agent."""
-    folders = (f for agent, own in _known(settings).items() for f in _state(agent, own, env))
+    folders = (f for agent, own in known_agents(settings).items() for f in _state(agent, own, env))
     return tuple(folder for folder in dict.fromkeys(folders) if _fit_for_state(folder, env))
-
-
-def _known(settings: Settings) -> dict[str, AgentSettings]:
-    return dict.fromkeys(VENDORS, AgentSettings()) | settings.agents
 
 
 def _protocol(agent_id: str, own: AgentSettings) -> str:
@@ -107,33 +111,11 @@ def _protocol(agent_id: str, own: AgentSettings) -> str:
         problem = "is built in and takes no `protocol` or `argv`; declare yours by another name"
     elif not own.protocol:
         problem = f"needs a `protocol`, one of: {', '.join(ADAPTERS)}"
-    elif not own.argv and not own.path:
+    elif not own.argv and not own.path and issubclass(ADAPTERS[own.protocol], ProcessAdapter):
         problem = 'needs an `argv`, such as ["mytool", "--batch"]'
     else:
         return own.protocol
     raise Refused("bad_settings", f"[agents.{agent_id}] in config.toml {problem}.")
-
-
-def _executable(agent_id: str, own: AgentSettings, env: Environment, project: str) -> str | None:
-    if own.path is not None:
-        path = expand_home(own.path, env)
-        return find_program(path, env) if os.path.isabs(path) else None
-    if vendor := VENDORS.get(agent_id):
-        return find_program(expand_home(vendor.program, env), env)
-    if not own.argv:
-        return None
-    program = expand_home(own.argv[0], env)
-    # A relative entry of PATH must not let a repository supply the agent.
-    return find_program(program, env, project if os.sep in program else "/")
-
-
-def _not_installed(agent_id: str, own: AgentSettings) -> str:
-    section = f"[agents.{agent_id}] in config.toml"
-    if own.path is not None:
-        return f"The `path` of {section} is not the absolute path of a program: {own.path}"
-    if vendor := VENDORS.get(agent_id):
-        return f"{vendor.name} is not installed. Install it with: {vendor.install}"
-    return f"The program of {section} is not installed or not executable: {own.argv[0]}"
 
 
 def _state(agent_id: str, own: AgentSettings, env: Environment) -> tuple[str, ...]:

@@ -3,10 +3,12 @@
 import asyncio
 import json
 import re
+import uuid
+from collections.abc import Sequence
 from functools import partial
 
 from quarterdeck.agents import claude_tools, failures
-from quarterdeck.agents.contract import Host, Turn, TurnEnd
+from quarterdeck.agents.contract import DENIED, Host, Image, Turn, TurnEnd
 from quarterdeck.agents.fields import Fields
 from quarterdeck.agents.meters import ClaudeMeter
 from quarterdeck.agents.paths import folders_down_to, instructions
@@ -16,6 +18,7 @@ from quarterdeck.model.money import Payer
 from quarterdeck.model.plan import Capabilities
 
 LOGIN = "claude auth login"
+CROSSING_SECONDS = 3
 _FLAGS = (
     *("--print", "--verbose", "--include-partial-messages"),
     *("--input-format", "stream-json", "--output-format", "stream-json"),
@@ -39,8 +42,11 @@ class ClaudeAdapter(Peer):
         self._meter = ClaudeMeter("scripted" if turn.route.scripted else "unknown")
         self._session = ""  # until the host is told of it
         self._streaming: dict[str, str] = {}  # the reply in flight, by the sub-agent's tool call
+        self._plan = claude_tools.OwnPlan()
         self._error = ""  # the kind of the last API error
         self._result: TurnEnd | None = None
+        self._unconfirmed: dict[str, asyncio.Event] = {}  # steering messages, by their uuid
+        self._models: list[str] = []  # on offer
 
     def argv(self) -> list[str]:
         turn, route = self.turn, self.turn.route
@@ -77,15 +83,17 @@ class ClaudeAdapter(Peer):
             self._control("initialize", appendSystemPrompt=f"{_READ_NESTED}\n\n{text}".strip())
         else:
             self._control("initialize")
-        message: Message = {
-            "type": "user",
-            "message": {"role": "user", "content": self.turn.prompt},
-        }
-        if _COMMAND_OR_MENTION.search(self.turn.prompt):
-            # Delivered as written. It costs the first reply its list of skills, so not always.
-            message["client_composed"] = True
-        self.send(message)
+        self.send(_user_message(self.turn.prompt, self.turn.images))
         self.idle.clear()
+
+    async def steer(self, text: str, images: Sequence[Image] = ()) -> bool:
+        if self.idle.is_set():
+            return False
+        name = str(uuid.uuid4())
+        confirmed = self._unconfirmed[name] = asyncio.Event()
+        self.send(_user_message(text, images) | {"uuid": name})
+        await confirmed.wait()
+        return True
 
     def interrupt(self) -> None:
         self._control("interrupt")
@@ -98,6 +106,9 @@ class ClaudeAdapter(Peer):
                 self._retrying(message)
             case "system", "session_state_changed":
                 self._state_changed(message["state"].text)
+            case "command_lifecycle", _:
+                if confirmed := self._unconfirmed.pop(message["command_uuid"].text, None):
+                    confirmed.set()
             case "stream_event", _:
                 self._streamed(message["event"], message["parent_tool_use_id"].text)
             case "assistant", _:
@@ -111,7 +122,9 @@ class ClaudeAdapter(Peer):
             case "control_cancel_request", _:
                 self.withdraw(message["request_id"].shown())
             case "control_response", _:
-                self._learn_payer(message["response"]["response"]["account"])
+                about = message["response"]["response"]
+                self._learn_payer(about["account"])
+                self._models += [model["value"].text for model in about["models"]]
             case "result", _:
                 self.host.usage(self._meter.settle(message))
                 self._result = self._outcome(message)
@@ -149,9 +162,21 @@ class ClaudeAdapter(Peer):
 
     def _state_changed(self, state: str) -> None:
         # Sub-agents can outlast a result and bring another, so only this ends the turn.
-        if state == "idle":
-            self.idle.set()
-            self.finish(self._result or failures.failed(self.turn, "it stopped with no result"))
+        self.withdraw("idle")
+        if state != "idle":
+            self.idle.clear()
+            return
+        self.idle.set()
+        end = self._result or failures.failed(self.turn, "it stopped with no result")
+
+        async def finish_later() -> None:
+            await asyncio.sleep(CROSSING_SECONDS)
+            self.finish(end)
+
+        if self._unconfirmed:  # a message has crossed this one, and starts it again
+            self.spawn("idle", finish_later)
+        else:
+            self.finish(end)
 
     def _streamed(self, event: Fields, parent: str) -> None:
         reply = self._streaming.get(parent, "")
@@ -174,6 +199,8 @@ class ClaudeAdapter(Peer):
             if block["type"].text == "tool_use":
                 name, arguments = block["name"].text, block["input"]
                 self.announce(claude_tools.summary(name, arguments, self.turn.workspace))
+                if not message["parent_tool_use_id"] and (steps := self._plan.change(block)):
+                    self.host.plan(steps)
             elif block["text"].text and not silent:
                 self.speak(reply["id"].text, block["text"].text)
 
@@ -199,7 +226,7 @@ class ClaudeAdapter(Peer):
         if status == 429 or self._error in ("rate_limit", "billing_error"):
             return failures.usage_limit(self.turn, cause)
         if status == 404 or self._error == "model_not_found":
-            return failures.model_unavailable(self.turn, cause)
+            return failures.model_unavailable(self.turn, cause, self._models)
         return failures.failed(self.turn, cause)
 
     async def _answer(self, message: Fields) -> None:
@@ -219,7 +246,7 @@ class ClaudeAdapter(Peer):
         )
         if decision.allowed:
             return {"behavior": "allow", "updatedInput": arguments.raw}
-        return {"behavior": "deny", "message": decision.message or "The operator denied this."}
+        return {"behavior": "deny", "message": decision.message or DENIED}
 
     async def _ask(self, arguments: Fields) -> Message:
         answers = {}
@@ -232,6 +259,16 @@ class ClaudeAdapter(Peer):
             return {"behavior": "deny", "message": NO_ANSWER}
         given = {name: value.raw for name, value in arguments.members().items()}
         return {"behavior": "allow", "updatedInput": given | {"answers": answers}}
+
+
+def _user_message(text: str, images: Sequence[Image]) -> Message:
+    blocks = [*(image.anthropic_block for image in images), {"type": "text", "text": text}]
+    content = blocks if images else text
+    message: Message = {"type": "user", "message": {"role": "user", "content": content}}
+    if _COMMAND_OR_MENTION.search(text):
+        # Delivered as written. It costs the first reply its list of skills, so not always.
+        message["client_composed"] = True
+    return message
 
 
 def _payer(account: Fields) -> Payer | None:

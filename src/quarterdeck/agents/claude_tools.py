@@ -2,11 +2,34 @@
 
 import os
 
-from quarterdeck.agents.contract import Permission
+from quarterdeck.agents.contract import Permission, Step
 from quarterdeck.agents.fields import Fields
 from quarterdeck.agents.paths import shortened
 
 _SUBJECTS = ("command", "file_path", "notebook_path", "pattern", "url", "query", "description")
+
+
+class OwnPlan:
+    """Its list of things to do, which one tool writes whole and two others change."""
+
+    def __init__(self) -> None:
+        self._steps: dict[str, Step] = {}
+
+    def change(self, call: Fields) -> list[Step]:
+        """The plan, if this call changes it."""
+        given, steps = call["input"], self._steps
+        match call["name"].text:
+            case "TodoWrite":
+                return [
+                    Step.of(each["content"].text, each["status"].text) for each in given["todos"]
+                ]
+            case "TaskCreate":
+                steps[str(len(steps) + 1)] = Step(given["subject"].text, "open")
+            case "TaskUpdate" if given["status"] and (step := steps.get(given["taskId"].text)):
+                steps[given["taskId"].text] = Step.of(step.text, given["status"].text)
+            case _:
+                return []
+        return list(steps.values())
 
 
 def summary(tool: str, arguments: Fields, workspace: str) -> str:

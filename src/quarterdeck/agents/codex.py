@@ -3,11 +3,13 @@
 import asyncio
 import itertools
 import re
+from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 
 from quarterdeck import __version__
 from quarterdeck.agents import codex_requests, failures
-from quarterdeck.agents.contract import Host, Turn, TurnEnd
+from quarterdeck.agents.contract import Host, Image, Step, Turn, TurnEnd
 from quarterdeck.agents.fields import Fields
 from quarterdeck.agents.meters import CodexMeter
 from quarterdeck.agents.paths import folders_down_to, instructions, shortened
@@ -47,6 +49,7 @@ class CodexAdapter(Peer):
         self._turns: set[str] = set()  # all that began in this process
         self._active: dict[str, str] = {}  # the running turn, by thread
         self._changes: dict[str, Fields] = {}  # of the edits under way, by item
+        self._offered: list[str] = []  # models
         self._answer = ""
         self._open_questions = 0
         self._rejections = 0
@@ -66,8 +69,10 @@ class CodexAdapter(Peer):
                 return self.finish(failures.login_required(self.turn, "", LOGIN))
             if login["account"] and not self.turn.route.scripted:
                 self._meter.payer = _PAYERS.get(login["account"]["type"].text, "unknown")
+            if self.turn.route.model:
+                self.spawn("models", self._list_models)
             await self._open_thread()
-            await self._start_turn(self.turn.prompt)
+            await self._start_turn(self.turn.prompt, self.turn.images)
         except _Refusal as refusal:
             self.finish(self._refused(str(refusal)))
 
@@ -103,6 +108,10 @@ class CodexAdapter(Peer):
             raise _Refusal(reply["error"]["message"].text or reply["error"].shown())
         return reply["result"]
 
+    async def _list_models(self) -> None:
+        with suppress(_Refusal):
+            self._offered = [m["model"].text for m in (await self._call("model/list", {}))["data"]]
+
     async def _open_thread(self) -> None:
         turn = self.turn
         config: Message = {"features.unbounded_connection_retries": False}
@@ -130,15 +139,17 @@ class CodexAdapter(Peer):
         if not self._thread or (turn.session and self._thread != turn.session):
             raise _Refusal("it did not open the conversation that was asked for")
 
-    async def _start_turn(self, text: str) -> None:
-        params = self._input(text) | {"cwd": self.turn.cwd, "effort": self.turn.route.effort}
+    async def _start_turn(self, text: str, images: Sequence[Image] = ()) -> None:
+        params = self._input(text, images)
+        params |= {"cwd": self.turn.cwd, "effort": self.turn.route.effort}
         if self.turn.sandboxed:
             params["sandboxPolicy"] = {"type": "externalSandbox", "networkAccess": "enabled"}
         self._completed = False
         await self._call("turn/start", params)
 
-    def _input(self, text: str) -> Message:
-        return {"threadId": self._thread, "input": [{"type": "text", "text": text}]}
+    def _input(self, text: str, images: Sequence[Image]) -> Message:
+        pictures = ({"type": "image", "url": image.url} for image in images)
+        return {"threadId": self._thread, "input": [{"type": "text", "text": text}, *pictures]}
 
     def _notified(self, method: str, params: Fields, thread: str) -> None:
         match method:
@@ -158,6 +169,8 @@ class CodexAdapter(Peer):
                 self.host.usage_so_far(self._meter.so_far())
             case "item/agentMessage/delta" if thread == self._thread:
                 self.speak(params["itemId"].text, params["delta"].text)
+            case "turn/plan/updated" if thread == self._thread:
+                self.host.plan([Step.of(s["step"].text, s["status"].text) for s in params["plan"]])
             case "item/started":
                 self._item_started(params["item"])
             case "item/completed":
@@ -234,18 +247,18 @@ class CodexAdapter(Peer):
         """Codex does not wait for the answers, so its turn may be over when they come."""
         text = await codex_requests.answers_in_words(questions, self.host)
         try:
-            if not await self._steer(text):
+            if not await self.steer(text):
                 await self._start_turn(text)
         except _Refusal as refusal:
             self.finish(self._refused(str(refusal)))
         self._open_questions -= 1
         self._finish_if_done()
 
-    async def _steer(self, text: str) -> bool:
+    async def steer(self, text: str, images: Sequence[Image] = ()) -> bool:
         if not (turn := self._active.get(self._thread)):
             return False
         try:
-            await self._call("turn/steer", self._input(text) | {"expectedTurnId": turn})
+            await self._call("turn/steer", self._input(text, images) | {"expectedTurnId": turn})
         except _Refusal:
             return False
         return True
@@ -265,7 +278,7 @@ class CodexAdapter(Peer):
         if status == 429 or kind.endswith("LimitExceeded"):
             return failures.usage_limit(self.turn, cause)
         if status == 404 or kind == "modelNotFound":
-            return failures.model_unavailable(self.turn, cause)
+            return failures.model_unavailable(self.turn, cause, self._offered)
         return failures.failed(self.turn, cause)
 
 

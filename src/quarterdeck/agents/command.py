@@ -2,6 +2,7 @@
 
 import asyncio
 import codecs
+from collections.abc import Sequence
 
 from quarterdeck.agents.contract import ProcessAdapter, TurnEnd
 from quarterdeck.agents.failures import TAIL_CHARACTERS, died
@@ -12,22 +13,26 @@ PLACEHOLDER = "{prompt}"
 MAX_ARGUMENT_BYTES = 128 * 1024 - 1  # Linux's limit for one argument
 
 
+def with_prompt(argv: Sequence[str], prompt: str, agent: str) -> list[str]:
+    prompt = prompt.replace("\0", "")
+    if prompt.startswith("-"):
+        prompt = f" {prompt}"  # or the program would take it for an option
+    arguments = [argument.replace(PLACEHOLDER, prompt) for argument in argv]
+    if any(len(argument.encode()) > MAX_ARGUMENT_BYTES for argument in arguments):
+        raise Halt(
+            Reason.AGENT_FAILED,
+            f"The prompt is over 128 KiB, too long for a command line, where {agent} takes it. "
+            f'Shorten it. An agent whose `argv` has no "{PLACEHOLDER}" gets it on stdin instead.',
+        )
+    return arguments
+
+
 class CommandAdapter(ProcessAdapter):
     _tail = ""
 
     def argv(self) -> list[str]:
         route = self.turn.route
-        prompt = self.turn.prompt.replace("\0", "")
-        if prompt.startswith("-"):
-            prompt = f" {prompt}"  # or the program would take it for an option
-        arguments = [argument.replace(PLACEHOLDER, prompt) for argument in route.argv]
-        if any(len(argument.encode()) > MAX_ARGUMENT_BYTES for argument in arguments):
-            raise Halt(
-                Reason.AGENT_FAILED,
-                "The prompt is over 128 KiB, too long for a command line. Shorten it, or take "
-                f'"{PLACEHOLDER}" out of the `argv` of {route.agent} to send it on stdin.',
-            )
-        return [route.executable, *arguments]
+        return [route.executable, *with_prompt(route.argv, self.turn.prompt, route.agent)]
 
     async def converse(self, child: Child) -> TurnEnd:
         if not any(PLACEHOLDER in argument for argument in self.turn.route.argv):

@@ -15,11 +15,22 @@ from quarterdeck.system.process import Child
 # Runs a command line with these variables added to the turn's, confined as the agent is.
 Starter = Callable[[Sequence[str], Environment], AbstractAsyncContextManager[Child]]
 
+DENIED = "The operator denied this."  # and gave no reason
+
 
 @dataclass(frozen=True)
 class Image:
     media_type: str
     data: str  # base64
+
+    @property
+    def url(self) -> str:
+        return f"data:{self.media_type};base64,{self.data}"
+
+    @property
+    def anthropic_block(self) -> dict[str, object]:
+        source = {"type": "base64", "media_type": self.media_type, "data": self.data}
+        return {"type": "image", "source": source}
 
 
 @dataclass(frozen=True)
@@ -28,6 +39,13 @@ class Step:
 
     text: str
     state: Literal["open", "active", "done"]
+
+    @classmethod
+    def of(cls, text: str, status: str) -> "Step":
+        """From a status as the protocols spell it."""
+        if status in ("in_progress", "inProgress"):
+            return cls(text, "active")
+        return cls(text, "done" if status in ("completed", "deleted") else "open")
 
 
 @dataclass(frozen=True)
@@ -45,6 +63,7 @@ class Turn:
     read_only: bool = False
     images: tuple[Image, ...] = ()
     spent: int = 0  # nano-dollars already booked for that conversation
+    history: str = ""  # a folder for the conversations that no agent keeps itself
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,11 @@
 """How a turn can fail, each with what the operator can do about it."""
 
 import signal
+from collections.abc import Sequence
 
 from quarterdeck.agents.contract import Turn, TurnEnd
 from quarterdeck.model.status import Reason
-from quarterdeck.model.text import plain
+from quarterdeck.model.text import one_line, plain
 
 TAIL_CHARACTERS = 2000
 
@@ -23,7 +24,10 @@ def died(turn: Turn, code: int, output: str, when: str = "") -> TurnEnd:
 def login_required(turn: Turn, cause: str, login: str) -> TurnEnd:
     advice = f"Log in with `{login}`, then retry."
     if keys := " and ".join(turn.route.key_names):
-        advice = f"Check the key in {keys}, or log in with `{login}`; then retry."
+        otherwise = f", or log in with `{login}`" if login else ""
+        advice = f"Check the key in {keys}{otherwise}; then retry."
+    elif not login:
+        advice = "Name the variable that holds its key in `key_variable`."
     return _failure(turn, Reason.LOGIN_REQUIRED, "needs a login", cause, advice)
 
 
@@ -32,9 +36,10 @@ def usage_limit(turn: Turn, cause: str) -> TurnEnd:
     return _failure(turn, Reason.USAGE_LIMIT, "has reached a limit", cause, advice)
 
 
-def model_unavailable(turn: Turn, cause: str) -> TurnEnd:
+def model_unavailable(turn: Turn, cause: str, offered: Sequence[str] = ()) -> TurnEnd:
     what = f"cannot use the model {turn.route.model or 'that its own settings choose'}"
-    advice = "Run the task with another --model."
+    choice = f": {one_line(', '.join(offered), 1000)}" if offered else ""
+    advice = f"Run the task with another --model{choice}."
     return _failure(turn, Reason.MODEL_UNAVAILABLE, what, cause, advice)
 
 

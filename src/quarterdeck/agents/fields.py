@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from functools import reduce
 
 _LARGEST = 2**48  # far above any real count or cost, and safe to add up in SQLite
 
@@ -20,6 +21,10 @@ class Fields:
 
     def __bool__(self) -> bool:
         return bool(self.raw)
+
+    def at(self, path: str) -> "Fields":
+        """By a dotted path."""
+        return reduce(Fields.__getitem__, path.split("."), self)
 
     def members(self) -> dict[str, "Fields"]:
         found = self.raw if isinstance(self.raw, dict) else {}

@@ -5,13 +5,14 @@ from dataclasses import dataclass, field
 from msgspec.structs import astuple
 
 from quarterdeck.agents.fields import Fields
+from quarterdeck.agents.habits import Counting
 from quarterdeck.model.money import NANO, Payer, Tokens, Usage
 
 _MAX_USD = 1e6  # no turn costs this much, and more could overflow the ledger
 
 
 @dataclass
-class _Meter:
+class Meter:
     payer: Payer = "unknown"
     _unsettled: dict[str, Tokens] = field(default_factory=dict)  # by model
 
@@ -22,12 +23,12 @@ class _Meter:
             if tokens.total
         )
 
-    def _add(self, model: str, tokens: Tokens) -> None:
+    def add(self, model: str, tokens: Tokens) -> None:
         self._unsettled[model] = self._unsettled.get(model, Tokens()) + tokens
 
 
 @dataclass
-class ClaudeMeter(_Meter):
+class ClaudeMeter(Meter):
     """The stream's figures stand in until a result gives the final ones."""
 
     _replies: dict[str, tuple[str, Tokens]] = field(default_factory=dict)  # by message id
@@ -43,7 +44,7 @@ class ClaudeMeter(_Meter):
         )
         rise = _rise(before, now)
         self._replies[reply_id] = model, before + rise
-        self._add(model, rise)
+        self.add(model, rise)
 
     def settle(self, result: Fields) -> tuple[Usage, ...]:
         # The other totals in a result span resumes, or leave out sub-agents.
@@ -66,7 +67,7 @@ class ClaudeMeter(_Meter):
 
 
 @dataclass
-class CodexMeter(_Meter):
+class CodexMeter(Meter):
     """Codex gives each thread's total since it began, so what counts is the rise."""
 
     _totals: dict[str, Tokens] = field(default_factory=dict)  # by thread
@@ -76,8 +77,53 @@ class CodexMeter(_Meter):
         if not replayed:
             before = self._totals.get(thread)
             # A forked thread starts from its parent's total, of which only `last` is its own.
-            self._add(model, _rise(before, total) if before else _codex_tokens(usage["last"]))
+            self.add(model, _rise(before, total) if before else _codex_tokens(usage["last"]))
         self._totals[thread] = total
+
+
+@dataclass
+class AcpMeter(Meter):
+    """Tokens count by the vendor's own scope. A cost is the whole conversation's."""
+
+    counting: Counting | None = None
+    booked: int = 0  # nano-dollars of that total
+    model: str = ""
+    complete: bool = True  # every prompt that was answered gave its figures
+    _cost: int | None = None
+
+    def so_far(self) -> tuple[Usage, ...]:
+        counted = super().so_far()
+        if self._cost is None:
+            return counted
+        tokens = sum((usage.tokens for usage in counted), Tokens())
+        return (Usage(tokens, self._cost, self.model or None, self.payer),)
+
+    def update_seen(self, update: Fields) -> bool:
+        """Whether it held a figure."""
+        cost = update["cost"]
+        # Zero is also what an agent says that knows no price.
+        if cost["currency"].text == "USD" and (total := _nano(cost["amount"].number)):
+            self._cost = total - self.booked if total >= self.booked else None
+            return True
+        return bool(self.counting and self.counting.scope == "call" and self._count(update))
+
+    def prompt_answered(self, result: Fields) -> None:
+        if self.counting and self.counting.scope != "call":
+            self.complete &= self._count(result) and result["stopReason"].text != "cancelled"
+
+    def _count(self, message: Fields) -> bool:
+        if not self.counting or not (found := message.at(self.counting.at)):
+            return False
+        if self.counting.scope == "process":
+            self._unsettled.clear()
+        for model, used in found.members().items() if self.counting.by_model else [("", found)]:
+            given, read = used["inputTokens"].count, used["cachedReadTokens"].count
+            written = used["cachedWriteTokens"].count or used["cacheCreationTokens"].count
+            # Thinking is paid for as output, and some count it only in the total.
+            output = max(used["outputTokens"].count, used["totalTokens"].count - given)
+            fresh = max(given - read - written, 0)
+            self.add(model or self.model, Tokens(fresh, read, written, output))
+        return True
 
 
 def _codex_tokens(usage: Fields) -> Tokens:

@@ -51,6 +51,14 @@ class Peer(ProcessAdapter):
     def settle(self) -> None:
         """Called last, when the agent will say no more."""
 
+    def exited(self, code: int) -> TurnEnd:
+        return failures.died(self.turn, code, self.complaints, " before its turn was over")
+
+    @property
+    def complaints(self) -> str:
+        """The end of what it wrote to stderr."""
+        return self._stderr.decode(errors="replace").strip()
+
     def send(self, message: Message) -> None:
         if not self._child.stdin.is_closing():
             self._child.stdin.write(json.dumps(message).encode() + b"\n")
@@ -127,8 +135,7 @@ class Peer(ProcessAdapter):
             async with asyncio.timeout(EXIT_SECONDS):
                 code = await self._child.wait()
                 await draining
-            said = self._stderr.decode(errors="replace")
-            self.finish(failures.died(self.turn, code, said, " before its turn was over"))
+            self.finish(self.exited(code))
         except TimeoutError:
             self.finish(failures.failed(self.turn, "it closed its output and kept running"))
         finally:

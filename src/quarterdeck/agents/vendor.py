@@ -9,6 +9,7 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta
 
+from quarterdeck.agents.habits import Acp, Headless, Launches
 from quarterdeck.config.settings import Section
 from quarterdeck.system.environment import Environment, expand_home
 
@@ -44,6 +45,15 @@ class Source(Section, frozen=True):
     manual: str | None = None  # what to do where there is neither
 
 
+class LoginCheck(Section, frozen=True):
+    """How the agent tells whether it is logged in, without calling a model."""
+
+    arguments: tuple[str, ...] = ()
+    yes: str = ""  # a regular expression for what they print
+    no: str = ""
+    by_protocol: bool = False  # for ACP: logged out, it refuses to open a session
+
+
 class State(Section, frozen=True):
     """A folder that the agent writes."""
 
@@ -72,8 +82,14 @@ class Vendor(Section, frozen=True):
     variables_when: dict[str, tuple[str, ...]] = {}  # more of them, by the switch that needs them
     control: tuple[str, ...] = ()  # the names in a repository that configure it
     can: dict[str, bool] = {}  # where it differs from its adapter's `Capabilities`
+    unasked: str = ""  # what it cannot be made to ask about, as words to follow its id in a plan
+    lost: str | None = None  # a pattern, if it has odd words for a conversation that is gone
+    launch: Launches = Launches()
+    acp: Acp = Acp()
+    headless: Headless = Headless()
     settings: OwnSettings | None = None
     interface: Interface = Interface()
+    login_check: LoginCheck = LoginCheck()
 
     @property
     def install(self) -> str:

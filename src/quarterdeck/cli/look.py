@@ -1,11 +1,10 @@
 """qd list, show, wait, log, report, cost."""
 
-
 import click
 from msgspec.structs import asdict, replace
 
 from quarterdeck.cli import render
-from quarterdeck.cli.common import ID, client, command, emit, print_json, tell
+from quarterdeck.cli.common import ID, client, command, emit, print_json, table, tell
 from quarterdeck.cli.outcome import exit_code, print_tasks
 from quarterdeck.model.errors import Refused
 from quarterdeck.model.report import as_markdown
@@ -57,8 +56,15 @@ def wait(as_json: bool, tasks: tuple[int, ...]) -> int:
 @command("log")
 @click.argument("task", type=ID, metavar="ID")
 @click.option("--follow", "-f", is_flag=True, help="Go on until the task ends or needs you.")
-def log(as_json: bool, task: int, follow: bool) -> None:
+@click.option("--search", metavar="TEXT", help="Only the last 200 lines that hold TEXT.")
+def log(as_json: bool, task: int, follow: bool, search: str | None) -> None:
     """Print what a task's agents said and did."""
+    if search:
+        from quarterdeck.protocol.message_commands import SearchLog
+
+        hits = client().call(SearchLog(task, search))[::-1]
+        emit(as_json, list(map(asdict, hits)), table((hit.package, hit.line) for hit in hits))
+        return
     team = len(client().call(commands.GetTask(task)).packages) > 1
     pages = client().stream(commands.ReadLog(task, follow=follow, until_settled=True))
     entries = (entry for page in pages for entry in page.entries)

@@ -19,10 +19,13 @@ _MODULES = {
     "look": ("list", "show", "wait", "log", "report", "cost"),
     "diff": ("diff",),
     "steer": ("cancel", "retry", "rework", "recheck", "continue", "priority", "pause", "resume"),
+    "talk": ("send", "interrupt", "messages"),
     "deliver": ("verify", "land", "undo", "pr", "gc"),
     "init": ("init",),
     "inbox": ("approvals", "allow", "deny"),
     "term": ("term",),
+    "agents": ("agents",),
+    "doctor": ("doctor",),
     "service": ("daemon",),
     "screen": ("demo",),
 }

@@ -12,7 +12,7 @@ from quarterdeck.model.plan import Plan
 from quarterdeck.model.report import check_line, verdict_sections
 from quarterdeck.model.status import Reason, Status
 from quarterdeck.model.task import Task, Verdict
-from quarterdeck.model.text import count, size, visible
+from quarterdeck.model.text import count, one_line, size, visible
 
 _LOG_MARKS = {
     "prompt": ">",
@@ -59,6 +59,9 @@ def task(task: Task) -> str:
         "Checks": [check_line(check) for check in task.checks],
         "Flags": [visible(str(flag)) for flag in task.flags],
         "Answer": task.answer.splitlines(),
+        "Mismatch": [p.mismatch for p in task.packages if p.mismatch],
+        "Messages": messages(task)[-5:],
+        "Goes on": [f"as task {task.continued_by}"] if task.continued_by else [],
         "PR": [task.pull_request] if task.pull_request else [],
         "Changed": _some([visible(name) for name in task.changed_files], 20),
         "Cost": [_cost(task) + (f", {tokens.total:,} tokens" if tokens.total else "")],
@@ -69,6 +72,14 @@ def task(task: Task) -> str:
         for label, lines in sections.items()
         for index, line in enumerate(lines)
     )
+
+
+def messages(task: Task) -> list[str]:
+    to = len(task.packages) > 1
+    rows = [
+        (str(m.id), m.receipt, *([m.package] * to), one_line(m.text, 100)) for m in task.messages
+    ]
+    return table(rows).splitlines()
 
 
 def verdict(verdict: Verdict) -> str:
@@ -112,6 +123,12 @@ def log(entries: Iterable[LogEntry], name_packages: bool) -> Iterator[str]:
 def _next_steps(task: Task) -> Iterator[str]:
     if task.reason is Reason.APPROVAL:
         yield "qd approvals"
+    elif task.reason is Reason.LOGIN_REQUIRED and task.parked:
+        yield f"qd agents login {task.parked[0].agent}; qd retry {task.id}"
+    elif task.reason is Reason.HAND_OFF and task.parked:
+        yield f"qd approvals; qd continue {task.id}"
+    elif task.parked:
+        yield f"qd send {task.id} TEXT; qd continue {task.id}"
     elif not abilities.why_not_land(task):
         yield f"qd diff {task.id}; qd land {task.id}"
     elif task.status.ended and task.status is not Status.SUCCEEDED:

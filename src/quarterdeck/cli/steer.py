@@ -49,10 +49,10 @@ def recheck(as_json: bool, task: int, wait: bool) -> int:
 
 @command("continue")
 @_task
-@_text
+@click.argument("text", default="")
 @_wait
 def answer(as_json: bool, task: int, text: str, wait: bool) -> int:
-    """Answer the question that a task's agent asked."""
+    """Answer a task's question, or go on after a hand-off or an interrupt."""
     return _set_going(commands.Continue(task, text_argument(text)), as_json, wait)
 
 

@@ -15,11 +15,15 @@ class Section(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class AgentSettings(Section, frozen=True):
-    protocol: Literal["claude", "codex", "command"] | None = None  # unset for a built-in agent
+    protocol: Literal["claude", "codex", "acp", "command", "api", "handoff"] | None = None
     path: str | None = None  # this copy and no other
     argv: tuple[str, ...] = ()  # the whole command line of an agent that is not built in
     env: tuple[str, ...] = ()  # secret-named variables that it may see
     state: tuple[str, ...] = ()  # folders that it may write besides its workspace
+    base_url: str = ""  # this and the next three are an API route's
+    dialect: Literal["openai", "anthropic"] = "openai"
+    key_variable: str | None = None
+    model: str | None = None
     scripted: bool = False
 
 
@@ -57,6 +61,7 @@ class Settings(Section, frozen=True):
     approval_timeout_minutes: Annotated[float, Meta(ge=1, le=1440)] = 60
     min_free_mb: Annotated[int, Meta(ge=0, le=1 << 40)] = 256
     native_projects: tuple[str, ...] = ()
+    install_root: Annotated[str, Meta(pattern=r"\A(/|~/)[^\x00]+\Z")] | None = None  # for agents
     terminal: TerminalSettings = TerminalSettings()
     agents: dict[str, AgentSettings] = {}
     projects: dict[str, ProjectSettings] = {}  # by folder

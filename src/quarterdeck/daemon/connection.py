@@ -76,7 +76,7 @@ class Connection(asyncio.Protocol):
         if not engine.launcher.started(_peer_pid(self._transport.get_extra_info("socket"))):
             self._role = hello.role
         if self._role is Role.OPERATOR:
-            engine.operator_connected(self._env)
+            engine.intake.lend(self._env)
 
     def _take(self, ask: wire.Ask) -> None:
         if ask.name == wire.NEXT:

@@ -9,7 +9,7 @@ from contextlib import suppress
 from msgspec.structs import replace
 
 from quarterdeck.checks.run import summary
-from quarterdeck.engine import landing, ledger, progress
+from quarterdeck.engine import landing, ledger, mail, progress
 from quarterdeck.engine.run import TaskRun
 from quarterdeck.model.errors import QuarterdeckError
 from quarterdeck.model.money import LedgerEntry, Usage
@@ -45,7 +45,7 @@ async def close(run: TaskRun, halt: Halt | None) -> None:
     if survivors := context.launcher.survivors.pop(run.label, None):
         message = f"These processes could not be stopped: {', '.join(map(str, survivors))}."
         halt = Halt(Reason.STOP_FAILED, message, halt.status if halt else Status.FAILED)
-    task = run.task
+    task = mail.given_up(run.task)
     if task.result is None:
         assert halt
         failed = [p for p in task.packages if p.status is not Status.SUCCEEDED and p.checks]

@@ -50,7 +50,7 @@ class Crew:
         self._halt = halt
         for job in self.jobs:
             job.cancel()
-        self._advance()
+        self.advance()
 
     async def closed(self) -> None:
         await self._closed.wait()
@@ -87,10 +87,11 @@ class Crew:
 
     def _finished(self, job: asyncio.Task[None]) -> None:
         self.jobs.discard(job)
-        self._advance()
+        self.advance()
         self._on_change()
 
-    def _advance(self) -> None:
+    def advance(self) -> None:
+        """With no job left, close the task or deliver it, unless a package still waits."""
         task = self.run.task
         if self.jobs or self._closing:
             return

@@ -3,6 +3,7 @@
 A `command` is the client's id for the request. It is stored with the effect, in one transaction.
 """
 
+import asyncio
 import os
 from collections.abc import Callable
 from contextlib import suppress
@@ -11,12 +12,15 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from quarterdeck.config.settings import Settings
-from quarterdeck.engine import closing, progress, reclaim, reopening
+from quarterdeck.engine import attachments, closing, parking, progress, reclaim, reopening
+from quarterdeck.engine.conversation import Conversations
 from quarterdeck.engine.inbox import Inbox, decided
+from quarterdeck.engine.intake import Intake
 from quarterdeck.engine.planner import Planner, check_text
 from quarterdeck.engine.run import Context, TaskRun
 from quarterdeck.engine.scheduler import Scheduler
 from quarterdeck.engine.state import State
+from quarterdeck.engine.toolbox.roster import Roster
 from quarterdeck.model import abilities
 from quarterdeck.model.approval import Approval
 from quarterdeck.model.disk import DiskUse
@@ -37,7 +41,8 @@ class Engine:
     def __init__(self, home: Home, launcher: Launcher, state: State) -> None:
         self.launcher, self.state = launcher, state
         self.inbox = Inbox(state)
-        self.planner = Planner(home, launcher, state)
+        self.roster = Roster(home, launcher)
+        self.planner = Planner(home, launcher, state, self.roster.records)
         self.occupied: Callable[[str], bool] = lambda folder: False  # by an operator's terminal
         self._last_good = Settings()
         self._scheduler = Scheduler(state, home.state, self._settings)
@@ -47,11 +52,13 @@ class Engine:
             state,
             self.inbox,
             Spares(home.folder("spares")),
+            self.roster,
             approval_seconds=lambda: self._settings().approval_timeout_minutes * 60,
             occupied=lambda folder: self.occupied(folder),
         )
-        self._tidying: set[int] = set()  # tasks whose worktrees are being removed
-        self._without_caller: dict[int, Plan] = {}  # queued by an earlier daemon
+        self.intake = Intake(self.context, self._scheduler)
+        self.conversations = Conversations(self.context, self.intake, self.planner)
+        self.open = self.intake.open
 
     @classmethod
     async def start(cls, home: Home) -> "Engine":
@@ -64,10 +71,10 @@ class Engine:
         engine = cls(home, launcher, await State.load(home))
         for task in list(engine.state.unfinished.values()):
             run = await engine.open(task.id, os.environ)
-            if task.status.working or task.reason is Reason.APPROVAL:
+            if progress.had_processes(task):
                 await closing.close_after_crash(run)
             else:
-                engine._without_caller[task.id] = run.plan
+                engine.intake.without_caller[task.id] = run.plan
         return engine
 
     @property
@@ -76,54 +83,25 @@ class Engine:
 
     async def close(self) -> None:
         await self._scheduler.close(closing.INTERRUPTED)
+        await self.roster.close()
         self.state.logs.flush()
         await self.state.database.close()
 
-    async def open(self, task_id: int, env: Environment) -> TaskRun:
-        await self.state.find(task_id)
-        plan = await self.state.plan(task_id)
-        await self.state.find_with_predecessors(task_id)
-        return TaskRun(self.context, task_id, plan, env)
-
-    def operator_connected(self, env: Environment) -> None:
-        """Lend this environment to the tasks whose own was lost with the last daemon."""
-        for task_id, plan in list(self._without_caller.items()):
-            task = self.state.tasks[task_id]
-            names = {name for package in plan.packages for name in package.route.key_names}
-            if not (missing := sorted(names - env.keys())):
-                if task.reason is Reason.LOGIN_REQUIRED:
-                    task = replace(task, status=Status.QUEUED, reason=None, message="")
-                    self.state.save(task, *self.inbox.withdrawals(task_id))
-                self._enlist(TaskRun(self.context, task_id, plan, env))
-            elif task.reason is not Reason.LOGIN_REQUIRED:
-                message = (
-                    f"{', '.join(missing)} was lost when the daemon stopped. Run any qd command "
-                    "where it is set, or retry to go on without it."
-                )
-                self.state.save(
-                    replace(
-                        task,
-                        status=Status.NEEDS_USER,
-                        reason=Reason.LOGIN_REQUIRED,
-                        message=message,
-                    ),
-                    self.inbox.item(task_id, "login", message, message),
-                )
-        self._scheduler.wake()  # the settings may have changed
-
     async def submit(self, shown: Plan, env: Environment, command: str) -> Task:
         plan = await self.planner.confirm(shown, env)
-        task = self._scheduler.hold_or_release(progress.new_task(self.state.last_task_id + 1, plan))
+        self.roster.pin(plan, self.planner.settings)
+        attached = plan.attachments and await asyncio.to_thread(
+            attachments.keep, plan.attachments, self.context.home.folder("attachments")
+        )
+        task = replace(progress.new_task(self.state.last_task_id + 1, plan), attachments=attached)
+        task = self._scheduler.hold_or_release(task)
         run = TaskRun(self.context, task.id, plan, env)
-        return await self._queue(run, task, Confirmed(task.id, plan), Receipt(command, task))
+        return await self.intake.queue(run, task, Confirmed(task.id, plan), Receipt(command, task))
 
     async def cancel(self, task_id: int, env: Environment, command: str) -> Task:
         run = await self.open(task_id, env)
         abilities.require(abilities.why_not_cancel, run.task)
-        crew = self._scheduler.crews.get(task_id)
-        if crew is None:
-            self._without_caller.pop(task_id, None)
-            crew = self._scheduler.enlist(run)
+        crew = self.intake.crew(run)
         message = "Stopped, with all its processes." if crew.jobs else "Taken out of the queue."
         crew.halt(Halt(None, message, Status.CANCELLED))
         await crew.closed()
@@ -131,21 +109,24 @@ class Engine:
 
     async def retry(self, task_id: int, env: Environment, command: str) -> Task:
         run = await self.open(task_id, env)
-        self._require_vacant(run.task)
+        if parked := [package.id for package in run.task.parked]:
+            self.intake.go_on(run, parked)
+            return await self._acknowledge(run.task, command)
+        self.intake.require_vacant(run.task)
         task = self._scheduler.hold_or_release(reopening.retried(run))
-        return await self._queue(run, task, Receipt(command, task))
+        return await self.intake.queue(run, task, Receipt(command, task))
 
     async def rework(self, task_id: int, text: str, env: Environment, command: str) -> Task:
         check_text(text, "feedback")
         run = await self.open(task_id, env)
-        self._require_vacant(run.task)
+        self.intake.require_vacant(run.task)
         task = await reopening.reworked(run, text)
-        return await self._queue(run, task, Receipt(command, task))
+        return await self.intake.queue(run, task, Receipt(command, task))
 
     async def recheck(self, task_id: int, env: Environment, command: str) -> Task:
         run = await self.open(task_id, env)
         task = await reopening.rechecked(run)
-        return await self._queue(run, task, Receipt(command, task))
+        return await self.intake.queue(run, task, Receipt(command, task))
 
     async def land(
         self, task_id: int, into: str | None, keep_commits: bool, env: Environment, command: str
@@ -176,13 +157,10 @@ class Engine:
             run = await self.open(task_id, env)
             if task_ids:
                 abilities.require(abilities.why_not_discard, run.task)
-                self._require_vacant(run.task)
-            if run.task.status.ended and task_id not in self._tidying:
-                self._tidying.add(task_id)
-                try:
+                self.intake.require_vacant(run.task)
+            if run.task.status.ended and self.intake.is_tidy(task_id):
+                with self.intake.tidying(task_id):
                     await reclaim.release_worktrees(run)
-                finally:
-                    self._tidying.discard(task_id)
         await self.context.spares.clear()
         if not task_ids and not any(crew.jobs for crew in self._scheduler.crews.values()):
             await remove_folder(self.context.home.folder("cache"))
@@ -226,8 +204,8 @@ class Engine:
         else:
             approval = decided(approval, "allowed" if allow else "denied", text)
         receipt = Receipt(command, approval)
-        if allow and approval.kind == "login":
-            await self._queue(run, reopening.retried(run), approval, receipt)
+        if approval.package and approval.kind in parking.KINDS.values():
+            await self.intake.settle(run, approval.package, approval, receipt)
         elif allow and approval.kind == "landing":
             assert run.task.land_into
             await self._start_landing(
@@ -237,33 +215,29 @@ class Engine:
             await self.inbox.close(approval, receipt)
         return approval
 
-    async def reply(self, task_id: int, text: str, command: str) -> Task:
-        check_text(text, "answer")
-        task = await self.state.find(task_id)
+    async def reply(self, task_id: int, text: str, env: Environment, command: str) -> Task:
+        """Answer the oldest open question, or go on with a package that waits."""
+        run = await self.open(task_id, env)
         waiting = self.inbox.of_task(task_id)
-        if not (question := next((a for a in waiting if a.kind == "question"), None)):
-            hint = (
-                f"Allow or deny approval {waiting[0].id}." if waiting else "Rework gives feedback."
-            )
-            raise Refused("no_question", f"Task {task.id} has no open question. {hint}")
-        await self.inbox.close(decided(question, "answered", text), command=command)
-        return self.state.tasks[task_id]
-
-    def _require_vacant(self, task: Task) -> None:
-        folders = [package.workspace for package in task.packages if package.workspace]
-        if not task.in_place and any(map(self.occupied, folders)):
-            raise Refused("occupied", f"Close the terminal in task {task.id}'s worktree first.")
-
-    def _require_tidy(self, task_id: int) -> None:
-        if task_id in self._tidying:
-            raise Refused("not_now", f"Task {task_id}'s worktree is being removed. Try again.")
+        if question := next((a for a in waiting if a.kind == "question"), None):
+            check_text(text, "answer")
+            await self.inbox.close(decided(question, "answered", text), command=command)
+            return run.task
+        if not (parked := run.task.parked):
+            hint = f"Allow or deny approval {waiting[0].id}." if waiting else "Send it a message."
+            raise Refused("no_question", f"Task {task_id} has no open question. {hint}")
+        if text.strip() and parked[0].reason is not Reason.HAND_OFF:
+            return await self.conversations.send(task_id, parked[0].id, text, False, env, command)
+        run.log(parked[0].id, "note", text)
+        self.intake.go_on(run, [parked[0].id])
+        return await self._acknowledge(run.task, command)
 
     async def _start_landing(
         self, run: TaskRun, into: str, catch_ups: int, keep_commits: bool, *also: Storable
     ) -> None:
         """Asking for a landing says that the operator has looked at the flags."""
         abilities.require(abilities.why_not_land, run.task)
-        self._require_tidy(run.id)
+        self.intake.require_tidy(run.id)
         saved = run.update(
             *self.inbox.withdrawals(run.id),
             *also,
@@ -273,19 +247,8 @@ class Engine:
             keep_commits=keep_commits,
             seen_flags=run.task.flags,
         )
-        self._scheduler.enlist(run).start_delivery()  # at once: landing waits for no slot
+        self.intake.enlist(run).start_delivery()  # at once: landing waits for no slot
         await saved
-
-    async def _queue(self, run: TaskRun, task: Task, *also: Storable) -> Task:
-        self._require_tidy(task.id)
-        saved = self.state.save(task, *self.inbox.withdrawals(task.id), *also)
-        self._enlist(run)
-        await saved
-        return task
-
-    def _enlist(self, run: TaskRun) -> None:
-        self._without_caller.pop(run.id, None)
-        self._scheduler.enlist(run)
 
     async def _acknowledge(self, task: Task, command: str) -> Task:
         await self.state.save(Receipt(command, task))

@@ -98,6 +98,7 @@ class Inbox:
         if (
             not task
             or not changed.package
+            or changed.kind not in ("permission", "question")  # only these have an agent waiting
             or (package := task.package(changed.package)).status.ended
         ):
             return []

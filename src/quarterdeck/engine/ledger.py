@@ -12,6 +12,7 @@ from quarterdeck.model.plan import Route
 from quarterdeck.model.task import Attempt, Task
 
 DAYS = 30
+MAX_MODELS = 10
 
 
 def book(
@@ -33,7 +34,14 @@ def book(
         for position, each in enumerate(usage, start=attempt.booked)
     ]
     package = task.package(attempt.package)
-    package = replace(package, spend=sum(map(Spend.of, usage), package.spend))
+    spent = sum(map(Spend.of, usage), Spend())
+    models = (*package.reported_models, *(each.model for each in usage if each.model))
+    package = replace(
+        package,
+        spend=package.spend + spent,
+        session_nano=package.session_nano + spent.nano,
+        reported_models=tuple(dict.fromkeys(models))[-MAX_MODELS:],
+    )
     attempt = replace(attempt, booked=attempt.booked + len(entries), unbooked=())
     return task.with_package(package), attempt, entries
 

@@ -32,7 +32,7 @@ async def open_workspace(run: TaskRun, name: str) -> Workspace:
     _take_merge(run, name)
     commit = run.task.package(name).commit
     assert commit
-    worktree = await run.new_worktree(name, commit)
+    worktree = await run.new_worktree(name, commit, package.folder)
     run.update_package(name, workspace=worktree.path)
     return worktree
 

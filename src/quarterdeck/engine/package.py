@@ -11,14 +11,16 @@ from quarterdeck.checks.compare import same_failures
 from quarterdeck.checks.declare import distinct
 from quarterdeck.checks.run import passed, summary
 from quarterdeck.checks.stack import is_manifest
-from quarterdeck.engine import judging, progress, prompts
+from quarterdeck.engine import judging, mail, progress, prompts
 from quarterdeck.engine.findings import look_over
 from quarterdeck.engine.judging import Results
 from quarterdeck.engine.merging import unresolved_conflicts
 from quarterdeck.engine.opening import open_workspace
+from quarterdeck.engine.parking import KINDS, Parked, hand_off, park
 from quarterdeck.engine.run import TaskRun
 from quarterdeck.engine.site import Site
 from quarterdeck.engine.turn import AgentTurn
+from quarterdeck.model.message import Attachment
 from quarterdeck.model.plan import Check
 from quarterdeck.model.status import Halt, Reason, Status
 from quarterdeck.model.task import Attempt, Package
@@ -56,8 +58,22 @@ class PackageJob:
         assert base
         return base
 
+    @property
+    def _has_mail(self) -> bool:
+        return bool(mail.queued(self._run.task, self._id))
+
     async def work(self) -> None:
         """Returns once the package has succeeded; otherwise raises, and `halt` records why."""
+        if self._run.plan.nowhere:
+            await self._round(None)
+        else:
+            await self._work_in_workspace()
+        if self._has_mail:  # it came during the checks
+            self._update(status=Status.QUEUED)
+        else:
+            self._update(status=Status.SUCCEEDED, ended_at=time.time())
+
+    async def _work_in_workspace(self) -> None:
         workspace = await open_workspace(self._run, self._id)
         async with Site.open(self._run, self._id, workspace) as site:
             commit = self._package.commit
@@ -72,15 +88,17 @@ class PackageJob:
                 self._update(message="")
             while not await self._round(site):
                 pass
-        self._update(status=Status.SUCCEEDED, ended_at=time.time())
 
     def halt(self, halt: Halt) -> None:
         self._close_attempt(halt.status, halt.reason, halt.message)
-        self._run.log(self._id, "fail", halt.message)
-        package = progress.halted(self._package, halt)
-        self._run.context.state.save(progress.updated(self._run.task, package))
+        if isinstance(halt, Parked):
+            park(self._run, self._id, halt)
+        else:
+            self._run.log(self._id, "fail", halt.message)
+            package = progress.halted(self._package, halt)
+            self._run.context.state.save(progress.updated(self._run.task, package))
 
-    async def _round(self, site: Site) -> bool:
+    async def _round(self, site: Site | None) -> bool:
         package = self._package
         agent = None if package.awaits_checks or package.by_hand else package.agent
         self._attempt = Attempt(
@@ -90,7 +108,7 @@ class PackageJob:
         await self._update(attempts=self._attempt.number, status=status, checks=())
         if agent:
             await self._agent_turn(site)
-        if self._run.plan.request.read_only:
+        if not site or self._run.plan.request.read_only:
             return self._answered()
         if not package.awaits_checks:
             await self._commit(site)
@@ -105,10 +123,10 @@ class PackageJob:
         self._close_attempt(Status.FAILED, Reason.CHECKS_FAILED, verdict)
         repair = prompts.repair(results, ignored=self._failed[-1].findings.ignored)
         self._update(feedback=repair + prompts.REINSTALLED * self._reinstalled)
-        if why := self._why_not_another_round():
+        if not self._has_mail and (why := self._why_not_another_round()):
             message = f"{verdict}. {why}: retry, or rework with advice."
             raise Halt(Reason.CHECKS_FAILED, message, Status.NEEDS_ATTENTION)
-        left = self._package.rounds_left - 1
+        left = max(self._package.rounds_left - 1, 0)
         self._run.log(self._id, "note", f"Sent back; {count(left, 'round')} left after this one.")
         self._update(rounds_left=left, message=f"{verdict}; sent back")
         return False
@@ -124,32 +142,45 @@ class PackageJob:
             return "Three rounds ended in the same failures"
         return None
 
-    async def _agent_turn(self, site: Site) -> None:
+    async def _agent_turn(self, site: Site | None) -> None:
+        """One turn, and one more for as long as messages wait."""
         assert self._attempt
-        prompt = await self._prompt()
-        turn = AgentTurn(self._run, site, self._attempt, self._checks)
-        try:
-            end = await turn.take(prompt)
-        finally:
-            self._attempt = turn.attempt
-        self._attempt = replace(self._attempt, answer=plain(end.answer[-ANSWER_CHARACTERS:]))
-        if end.failure is Reason.SESSION_LOST:
-            self._update(session=None)
-            raise Halt(end.failure, f"{end.message} A retry starts a new conversation.")
-        if end.failure:
-            raise Halt(end.failure, plain(end.message))
+        told = False
+        while True:
+            turn = AgentTurn(self._run, site, self._attempt, self._checks)
+            try:
+                end = await turn.take(*await self._prompt(told))
+            finally:
+                self._attempt = turn.attempt
+            self._attempt = replace(self._attempt, answer=plain(end.answer[-ANSWER_CHARACTERS:]))
+            told |= turn.opened
+            if end.failure is Reason.TURN_INTERRUPTED and self._has_mail:
+                continue
+            if end.failure is Reason.SESSION_LOST:
+                self._update(session=None, session_nano=0)
+            if end.failure is Reason.HAND_OFF and site:
+                raise hand_off(self._run, self._id, site.cwd, end.message)
+            if end.failure:
+                raise (Parked if end.failure in KINDS else Halt)(end.failure, plain(end.message))
+            if not self._has_mail:
+                return
 
-    async def _prompt(self) -> str:
+    async def _prompt(self, told: bool) -> tuple[str, tuple[Attachment, ...]]:
+        """What goes before the messages that wait."""
         package, plan = self._package, self._run.plan
         if package.session:
-            return prompts.follow_up(package)
+            feedback = "" if told else package.feedback
+            return feedback or ("" if self._has_mail else prompts.GO_ON), ()
         database = self._run.context.state.database
         attempts = await database.attempts(self._run.id) if package.after else []
         reports = {a.package: a.answer for a in attempts if a.package in package.after and a.answer}
         # A plain program gets the brief as it was written.
-        converses = self._spec.route.can.resume
-        rules = prompts.house_rules(plan.request, self._checks) if converses else ""
-        return prompts.opening(plan, package, reports, rules)
+        route = self._spec.route
+        plain_program = route.protocol == "command" or not route.can.files
+        rules = "" if plain_program else prompts.house_rules(plan.request, self._checks)
+        in_mail = any(m.text == self._spec.brief for m in mail.queued(self._run.task, self._id))
+        opening = prompts.opening(plan, package, reports, rules, with_brief=not in_mail)
+        return opening, self._run.task.attachments
 
     def _answered(self) -> bool:
         assert self._attempt

@@ -8,11 +8,14 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from quarterdeck.agents import catalog
+from quarterdeck.agents import catalog, copies
+from quarterdeck.agents.records import Records
+from quarterdeck.agents.shelf import install_root
 from quarterdeck.checks.declare import declare, distinct
 from quarterdeck.checks.references import missing_references
 from quarterdeck.config.load import load
 from quarterdeck.config.settings import PackageSettings, PackagesFile, Rounds, Seconds, Settings
+from quarterdeck.engine import attachments
 from quarterdeck.engine.graph import in_order
 from quarterdeck.engine.recipe import Recipe, find_recipe
 from quarterdeck.engine.state import State
@@ -44,16 +47,18 @@ _CANNOT_COMBINE = {
 
 
 class Planner:
-    def __init__(self, home: Home, launcher: Launcher, state: State) -> None:
-        self._home, self._launcher, self._state = home, launcher, state
+    def __init__(self, home: Home, launcher: Launcher, state: State, records: Records) -> None:
+        self._home, self._launcher, self._state, self._records = home, launcher, state, records
         self._sandbox_works: set[str | None] = set()  # by PATH, which decides the bwrap
 
     def settings(self) -> Settings:
-        return load(Path(self._home.config_file), Settings)
+        return self._records.applied_to(load(Path(self._home.config_file), Settings))
 
     async def plan(self, request: Request, env: Environment) -> Plan:
         plan = await self._plan(request, env)
         notes, git = list(plan.notes), Git.of(self._launcher, env)
+        if plan.nowhere:
+            return plan
         if not request.in_place and await has_uncommitted_changes(git, plan.root):
             notes.append("Your uncommitted changes are left out: the task starts from HEAD.")
         briefs = "\n".join(dict.fromkeys((request.text, *(p.brief for p in plan.packages))))
@@ -71,11 +76,22 @@ class Planner:
             raise Refused("plan_changed", "The plan has changed since it was shown. Look again.")
         return replace(plan, notes=shown.notes)
 
-    async def without_agents(self, request: Request, env: Environment) -> tuple[Plan, Recipe]:
+    async def follow_up(self, earlier: Plan, package: str, text: str, env: Environment) -> Plan:
+        """A new task on the route that was confirmed for that package."""
+        request = replace(earlier.request, text=text, packages_file=None, after=())
+        plan, _ = await self.without_agents(request, env)
+        packages = (replace(earlier.package(package), brief=text, after=(), checks=plan.checks),)
+        return replace(plan, packages=packages, permissions=earlier.permissions)
+
+    async def without_agents(
+        self, request: Request, env: Environment, nowhere: bool = False
+    ) -> tuple[Plan, Recipe]:
         """Where and how the checks run."""
         settings, git = self.settings(), Git.of(self._launcher, env)
         request = replace(request, project=resolve_project(request.project, env))
-        if request.in_place:
+        if nowhere:
+            checkout = Checkout(request.project, "", "", None)
+        elif request.in_place:
             root = await folder_in_place(git, request.project, env)
             checkout = Checkout(root, shadow_path(self._home.folder("shadows"), root), "", None)
         else:
@@ -98,19 +114,25 @@ class Planner:
             rounds=settings.rounds if request.rounds is None else request.rounds,
             timeout=request.timeout or settings.task_timeout,
             idle_timeout=settings.idle_timeout,
-            sandbox=await self._sandbox(request, checkout, settings, env),
+            sandbox="none" if nowhere else await self._sandbox(request, checkout, settings, env),
             permissions="",
             check_concurrency=recipe.check_concurrency,
             require_changes=recipe.require_changes and not request.read_only,
             vendor_state=catalog.vendor_state(settings, env),
+            install_root=install_root(settings, env),
             notes=() if request.read_only else recipe.notes,
         )
         return plan, recipe
 
     async def _plan(self, request: Request, env: Environment) -> Plan:
         _validate(request)
-        plan, recipe = await self.without_agents(request, env)
-        request, settings = plan.request, self.settings()
+        settings = self.settings()
+        own = settings.agents.get(request.agent or settings.default_agent or "")
+        nowhere = request.read_only and not request.after and bool(own and own.protocol == "api")
+        plan, recipe = await self.without_agents(request, env, nowhere)
+        if nowhere and not request.agent and recipe.default_agent:  # the project prefers another
+            plan, recipe = await self.without_agents(request, env)
+        request = plan.request
         await self._check_predecessors(plan)
         if request.land and not plan.target:
             raise Refused("no_target", "HEAD is detached, so --land has no branch to land on.")
@@ -118,7 +140,7 @@ class Planner:
         @cache
         def route(agent: str | None, model: str | None) -> Route:
             named = (agent, request.agent, recipe.default_agent, settings.default_agent)
-            chosen = choose_agent(named, () if any(named) else catalog.list_agents(settings, env))
+            chosen = choose_agent(named, () if any(named) else copies.list_agents(settings, env))
             return catalog.route_for(chosen, settings, env, request.project, model, request.effort)
 
         packages = tuple(
@@ -131,7 +153,10 @@ class Planner:
             )
             for package in _packages(request)
         )
-        silent = sorted({p.route.agent for p in packages if not p.route.can.ask})
+        routes = list(dict.fromkeys(package.route for package in packages))
+        for each in routes:
+            _require_mode(each, request)
+        silent = sorted({each.agent for each in routes if each.can.files and not each.can.ask})
         if silent and request.read_only and request.in_place and plan.sandbox == "none":
             problem = f"With no sandbox, nothing can keep {silent[0]} from changing your folder."
             raise Refused("needs_sandbox", f"{problem} Leave out --in-place.")
@@ -139,7 +164,8 @@ class Planner:
             plan,
             packages=packages,
             checks=plan.checks or distinct(c for package in packages for c in package.checks),
-            permissions=_permissions(request, packages, silent),
+            permissions=_permissions(request, packages, silent) or "no file and no command",
+            attachments=attachments.find(request.text, request.project, env, routes),
         )
 
     async def _check_predecessors(self, plan: Plan) -> None:
@@ -169,11 +195,11 @@ class Planner:
         return "bubblewrap"
 
 
-def check_text(text: str, what: str) -> None:
+def check_text(text: str, what: str, limit: int = MAX_TEXT) -> None:
     if not plain(text).strip():
         raise Refused("empty_text", f"The {what} is empty.")
-    if len(text) > MAX_TEXT or "\0" in text:
-        raise Refused("bad_text", f"The {what} must be text of at most {MAX_TEXT:,} characters.")
+    if len(text) > limit or "\0" in text:
+        raise Refused("bad_text", f"The {what} must be text of at most {limit:,} characters.")
 
 
 def _validate(request: Request) -> None:
@@ -187,6 +213,16 @@ def _validate(request: Request) -> None:
         for other in others:
             if getattr(request, mode) and getattr(request, other):
                 raise Refused("bad_option", f"{_flag(mode)} cannot be used with {_flag(other)}.")
+
+
+def _require_mode(route: Route, request: Request) -> None:
+    if not route.can.files and not request.read_only:
+        problem = "has no access to files, so it can only answer: give --read-only"
+    elif request.read_only and not route.can.read_only:
+        problem = "cannot be kept to reading: leave out --read-only, or choose another agent"
+    else:
+        return
+    raise Refused("mode_unsupported", f"The agent {route.agent} {problem}.")
 
 
 def _flag(name: str) -> str:
@@ -210,6 +246,7 @@ def _permissions(request: Request, packages: tuple[PackagePlan, ...], silent: li
     if request.unattended:
         return "every command, unasked"
     rules = [f"{agent} cannot ask, and runs whatever it likes" for agent in silent]
+    rules += sorted({f"{p.route.agent} {p.route.unasked}" for p in packages if p.route.unasked})
     if any(package.route.can.ask for package in packages):
         free = "reading" if request.read_only else "edits in its workspace, reading and the checks"
         rules.insert(0, f"{free}; other commands ask")

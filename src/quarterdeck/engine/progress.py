@@ -19,8 +19,8 @@ def new_task(task_id: int, plan: Plan) -> Task:
         project=plan.request.project,
         created_at=time.time(),
         packages=tuple(
-            Package(package.id, package.route.agent, package.after, rounds_left=plan.rounds)
-            for package in plan.packages
+            Package(p.id, p.route.agent, p.after, rounds_left=plan.rounds, model=p.route.model)
+            for p in plan.packages
         ),
         priority=plan.request.priority,
         after=tuple(dict.fromkeys(plan.request.after)),
@@ -37,6 +37,15 @@ def new_task(task_id: int, plan: Plan) -> Task:
 def ready(task: Task) -> Iterator[Package]:
     done = {package.id for package in task.packages if package.status is Status.SUCCEEDED}
     return (p for p in task.packages if p.status is Status.QUEUED and done.issuperset(p.after))
+
+
+def had_processes(task: Task) -> bool:
+    at_work = (p.status.working or p.reason is Reason.APPROVAL for p in task.packages)
+    return task.status.working or any(at_work)
+
+
+def awaiting_login(task: Task) -> list[str]:
+    return [package.id for package in task.parked if package.reason is Reason.LOGIN_REQUIRED]
 
 
 def agent_status(package: Package) -> Status:

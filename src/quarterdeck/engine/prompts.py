@@ -14,12 +14,15 @@ REINSTALLED = (
     "\n\nPackages were installed afresh for the checks, from the project's manifest alone. "
     "Declare there any that you need."
 )
-_GO_ON = "Your last turn was stopped before it was done. Look at the files, then finish the task."
+GO_ON = "Your last turn was stopped before it was done. Look at the files, then finish the task."
 
 
-def opening(plan: Plan, package: Package, reports: Mapping[str, str], rules: str) -> str:
-    """All that an agent with no memory of this package needs."""
-    parts = [plan.package(package.id).brief]
+def opening(
+    plan: Plan, package: Package, reports: Mapping[str, str], rules: str, with_brief: bool
+) -> str:
+    """All that an agent with no memory of this package needs. A follow-up's brief is a message."""
+    brief = plan.package(package.id).brief
+    parts = [brief] if with_brief else []
     if len(plan.packages) > 1:
         parts.append(f"That is your part of a larger task, which others share:\n{_goal(plan)}")
     parts += [
@@ -27,12 +30,8 @@ def opening(plan: Plan, package: Package, reports: Mapping[str, str], rules: str
         for name, report in reports.items()
         if report
     ]
-    parts += [remark for remark in package.remarks if remark not in package.feedback]
+    parts += [each for each in package.remarks if each not in package.feedback and each != brief]
     return "\n\n".join(filter(None, (*parts, rules, package.feedback)))
-
-
-def follow_up(package: Package) -> str:
-    return package.feedback or _GO_ON
 
 
 def house_rules(request: Request, checks: Sequence[Check]) -> str:

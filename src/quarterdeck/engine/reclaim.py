@@ -43,7 +43,11 @@ async def tasks_with_worktrees(context: Context) -> list[Task]:
     names = os.listdir(context.home.folder("worktrees"))
     numbers = {int(number) for name in names if (number := name.partition("-")[0]).isdigit()}
     known = sorted(number for number in numbers if number <= context.state.last_task_id)
-    return [await context.state.find(number) for number in known]
+    tasks = [await context.state.find(number) for number in known]
+    for task in tasks:  # a follow-up works in the folder of the task that it continues
+        if task.continued_by and task.continued_by not in numbers:
+            tasks.append(await context.state.find(task.continued_by))
+    return tasks
 
 
 async def disk_use(context: Context, floor: int) -> DiskUse:

@@ -2,18 +2,19 @@
 
 from msgspec.structs import replace
 
-from quarterdeck.engine import progress
+from quarterdeck.engine import mail, progress
 from quarterdeck.engine.merging import merge_packages
 from quarterdeck.engine.run import TaskRun
 from quarterdeck.model import abilities
 from quarterdeck.model.errors import Refused
 from quarterdeck.model.status import Status
-from quarterdeck.model.task import Task
+from quarterdeck.model.task import Package, Task
 
 
 def retried(run: TaskRun) -> Task:
     abilities.require(abilities.why_not_retry, run.task)
-    return replace(progress.requeued(run.task, run.plan.rounds), catch_ups_left=run.plan.rounds)
+    task = progress.requeued(mail.tried_again(run.task), run.plan.rounds)
+    return replace(task, catch_ups_left=run.plan.rounds)
 
 
 async def reworked(run: TaskRun, text: str) -> Task:
@@ -27,18 +28,42 @@ async def reworked(run: TaskRun, text: str) -> Task:
         assert task.base
         merged = task.result or (await merge_packages(run, task.base, task.packages))[0]
         package = replace(package, holds_all=True, merge_in=merged)
-    elif package.awaits_checks and not task.in_place:  # drop what the interrupted checks wrote
-        package = replace(package, merge_in=package.commit)
     package = replace(
-        package,
-        status=Status.QUEUED,
-        awaits_checks=False,
-        by_hand=False,
+        reopened(task, package, run.plan.rounds),
         feedback=f"{package.feedback}\n\n{text}".strip(),
         remarks=(*package.remarks, text),
     )
     changed = progress.requeued(task.with_package(package), run.plan.rounds)
     return _unless_changed(run, task, changed, land=run.plan.request.land)
+
+
+def followed_up(run: TaskRun, task: Task, package: Package) -> Task:
+    """An ended task with a message in it. Whatever else is unfinished runs too."""
+    task = task.with_package(reopened(task, package, run.plan.rounds))
+    task = progress.requeued(with_final_merge(task, package), run.plan.rounds)
+    return task if run.plan.request.land else replace(task, land_into=None)
+
+
+def reopened(task: Task, package: Package, rounds: int) -> Package:
+    """Ready for another turn of its agent."""
+    if package.awaits_checks and not task.in_place:  # drop what the interrupted checks wrote
+        package = replace(package, merge_in=package.commit)
+    return replace(
+        package,
+        status=Status.QUEUED,
+        reason=None,
+        message="",
+        ended_at=None,
+        rounds_left=rounds,
+        awaits_checks=False,
+        by_hand=False,
+    )
+
+
+def with_final_merge(task: Task, changing: Package) -> Task:
+    """Once another package changes again, the last no longer holds all the work."""
+    last = task.packages[-1]
+    return task if last.id == changing.id else task.with_package(replace(last, holds_all=False))
 
 
 async def rechecked(run: TaskRun) -> Task:

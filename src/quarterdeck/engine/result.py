@@ -15,10 +15,15 @@ from quarterdeck.engine.verdict import sent_back, verify
 from quarterdeck.model.status import Halt, Reason, Status
 from quarterdeck.model.task import COMBINED
 
+NOWHERE = "(an answer)"  # stands where a result's commit would
+
 
 async def conclude(run: TaskRun) -> None:
     """Give the task its result, or put it back in the queue with a merge to mend."""
     last, base = run.task.packages[-1], run.task.base
+    if run.plan.nowhere:
+        run.update(result=NOWHERE)
+        return
     assert base and last.commit
     if len(run.task.packages) == 1 or last.holds_all:
         await _publish(run, last.commit, last.checks)

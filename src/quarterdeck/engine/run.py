@@ -4,7 +4,7 @@ import asyncio
 import os
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol
 
 from msgspec.structs import replace
 
@@ -12,6 +12,7 @@ from quarterdeck.engine import progress
 from quarterdeck.engine.countdown import Countdown
 from quarterdeck.engine.inbox import Inbox
 from quarterdeck.engine.state import State
+from quarterdeck.engine.toolbox.roster import Roster
 from quarterdeck.model.findings import Findings
 from quarterdeck.model.log import LogKind
 from quarterdeck.model.plan import Plan
@@ -37,8 +38,17 @@ class Context:
     state: State
     inbox: Inbox
     spares: Spares
+    roster: Roster
     approval_seconds: Callable[[], float]
     occupied: Callable[[str], bool]  # by one of the operator's terminals
+
+
+class LiveTurn(Protocol):
+    def nudge(self) -> None:
+        """A message is queued for its package."""
+
+    async def interrupt(self) -> None:
+        """Returns when the turn is over."""
 
 
 class Run:
@@ -68,8 +78,10 @@ class Run:
         """Task ids are unique only within a home, and several homes can share a repository."""
         return f"refs/quarterdeck/{self.context.home.id}/{self.label}/{name}"
 
-    async def new_worktree(self, name: str, commit: str) -> Worktree:
-        path, spares = self.folder("worktrees", name), self.context.spares
+    async def new_worktree(self, name: str, commit: str, path: str | None = None) -> Worktree:
+        if not path or os.path.lexists(path):
+            path = self.folder("worktrees", name)
+        spares = self.context.spares
         return await Worktree.create(await self.repository(), path, self.ref(name), commit, spares)
 
 
@@ -79,6 +91,7 @@ class TaskRun(Run):
         self.id = task_id
         self.clock: Countdown | None = None
         self.starting = asyncio.Lock()
+        self.turns: dict[str, LiveTurn] = {}  # by package
 
     @property
     def task(self) -> Task:

@@ -174,7 +174,7 @@ class Site:
     def _policy(self, route: Route | None) -> Policy:
         plan, home, workspace = self.run.plan, self.run.context.home, self.workspace
         own = route.state if route else ()
-        read_only = [plan.root, os.path.join(workspace.path, ".git")]
+        read_only = [plan.root, plan.install_root, os.path.join(workspace.path, ".git")]
         overlays: tuple[Overlay, ...] = ()
         if isinstance(workspace, Worktree):
             read_only.append(plan.git_dir)
@@ -192,7 +192,7 @@ class Site:
         return Policy(
             temp=os.path.join(self._scratch, "tmp"),
             cache=cache,
-            writable=(*editable, *own),
+            writable=(*editable, *(folder for folder in own if folder not in read_only)),
             read_only=(*read_only, workspace.path),
             hidden=(home.data, home.config_file, *(f for f in plan.vendor_state if f not in own)),
             overlays=overlays,

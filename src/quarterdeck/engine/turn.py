@@ -7,13 +7,25 @@ from contextlib import asynccontextmanager, contextmanager
 from msgspec.structs import replace
 
 from quarterdeck.agents.catalog import ADAPTERS
-from quarterdeck.agents.contract import Decision, Permission, Step, Turn, TurnEnd
-from quarterdeck.engine import ledger
+from quarterdeck.agents.contract import (
+    DENIED,
+    Adapter,
+    Decision,
+    Permission,
+    ProcessAdapter,
+    Step,
+    Turn,
+    TurnEnd,
+)
+from quarterdeck.engine import attachments, ledger, mail
 from quarterdeck.engine.countdown import Countdown
+from quarterdeck.engine.courier import Courier
 from quarterdeck.engine.rules import allowed_unasked
 from quarterdeck.engine.run import TaskRun
 from quarterdeck.engine.site import Site
+from quarterdeck.model.agent_copy import Copy, ran
 from quarterdeck.model.approval import Approval, Kind
+from quarterdeck.model.message import Attachment
 from quarterdeck.model.money import Usage
 from quarterdeck.model.plan import Check
 from quarterdeck.model.status import Reason
@@ -29,54 +41,120 @@ _MARKS = {"open": "[ ]", "active": "[>]", "done": "[x]"}
 class AgentTurn:
     """The adapter's host. `attempt` holds the usage, also after a failure or a cancellation."""
 
-    def __init__(self, run: TaskRun, site: Site, attempt: Attempt, checks: Sequence[Check]) -> None:
+    def __init__(
+        self, run: TaskRun, site: Site | None, attempt: Attempt, checks: Sequence[Check]
+    ) -> None:
         self._run, self._site, self.attempt = run, site, attempt
         self._name = attempt.package
         self._route = run.plan.package(self._name).route
+        self._env = for_child(run.env, keep=self._route.variables)
         self._checks = [check.argv for check in checks]
-        self._silence = asyncio.timeout(None)
-        self._idle = Countdown(run.plan.idle_timeout, lambda: self._silence.reschedule(0))
+        self._courier = Courier(run, self._name)
+        self._stop = asyncio.timeout(None)
+        self._idle = Countdown(run.plan.idle_timeout, self._stop_now)
+        self._over = asyncio.Event()
         self._asking = 0
-        self._reported = False
+        self._started = self._reported = self._interrupted = False
+        self.opened = False  # the agent has its prompt
 
-    async def take(self, prompt: str) -> TurnEnd:
-        """Returns only when nothing that the agent started is left running."""
-        run, route = self._run, self._route
-        turn = Turn(
-            route,
-            prompt,
-            self._site.workspace.path,
-            self._site.cwd,
-            for_child(run.env, keep=route.variables),
-            sandboxed=run.plan.sandbox != "none",
-            unattended=run.plan.request.unattended,
-            session=run.task.package(self._name).session,
-            read_only=run.plan.request.read_only,
-        )
-        started = False
-
-        @asynccontextmanager
-        async def start(argv: Sequence[str], added: Environment) -> AsyncIterator[Child]:
-            nonlocal started
-            program = self._site.program(argv, {**turn.env, **added}, route)
-            async with run.context.launcher.start(program) as child:
-                started = True
-                yield child
-
+    async def take(self, lead: str, attached: Sequence[Attachment]) -> TurnEnd:
+        """The prompt is `lead` and the messages that wait. Nothing of the agent outlives this."""
+        run, route, end = self._run, self._route, None
+        waiting = mail.queued(run.task, self._name)
+        prompt = "\n\n".join(filter(None, (lead, *(message.text for message in waiting))))
+        turn = self._turn(prompt, [*attached, *(a for m in waiting for a in m.attachments)])
         run.log(self._name, "prompt", prompt)
+        try:
+            await self._courier.send(waiting)
+            async with run.context.roster.recording(route, run.env, self._ran):
+                end = await self._converse(ADAPTERS[route.protocol](turn, self))
+            run.context.roster.learn(route, end)
+        finally:
+            if self._started:
+                self._book_the_rest()
+            in_doubt = self._courier.finish(end, self._started)
+            self._over.set()
+        if in_doubt and not end.failure:
+            message = f"{route.agent} never confirmed message {in_doubt[0]}."
+            return TurnEnd(end.answer, Reason.SEND_UNKNOWN, f"{message} Send it again, or go on.")
+        return end
+
+    def nudge(self) -> None:
+        self._courier.nudge()
+
+    async def interrupt(self) -> None:
+        self._interrupted = True
+        self._stop_now()
+        await self._over.wait()
+
+    def _ran(self, program: Copy, earlier: Copy | None) -> None:
+        self.attempt = replace(self.attempt, program=program, earlier_program=earlier)
+        self._run.context.state.save(self.attempt)
+        if earlier:
+            self.note(ran(program, earlier))
+
+    def _turn(self, prompt: str, attached: Sequence[Attachment]) -> Turn:
+        plan, site, package = self._run.plan, self._site, self._run.task.package(self._name)
+        prompt, images = attachments.unfold(prompt, attached)
+        return Turn(
+            self._route,
+            prompt,
+            site.workspace.path if site else "",
+            site.cwd if site else "",
+            self._env,
+            sandboxed=plan.sandbox != "none",
+            unattended=plan.request.unattended,
+            session=package.session,
+            read_only=plan.request.read_only,
+            images=images,
+            spent=package.session_nano,
+            history="" if self._route.can.files else self._run.context.home.folder("conversations"),
+        )
+
+    async def _converse(self, adapter: Adapter) -> TurnEnd:
+        run, agent = self._run, self._route.agent
+        if not isinstance(adapter, ProcessAdapter):
+            self._has_started()
+        steering = self._route.can.steer and asyncio.create_task(self._courier.steer(adapter))
         self._idle.start()
         try:
-            async with self._silence:
-                return await ADAPTERS[route.protocol](turn, self).take(start)
+            async with self._stop:
+                run.turns[self._name] = self
+                return await adapter.take(self._start)
         except TimeoutError:
-            if not self._silence.expired():
+            if not self._stop.expired():
                 raise
-            message = f"{route.agent} was silent for {duration(run.plan.idle_timeout)}."
+            if self._interrupted:
+                message = f"You stopped {agent}'s turn. Send it a message, or let it go on."
+                return TurnEnd(failure=Reason.TURN_INTERRUPTED, message=message)
+            message = f"{agent} was silent for {duration(run.plan.idle_timeout)}."
             return TurnEnd(failure=Reason.IDLE_TIMEOUT, message=f"{message} Retry resumes it.")
         finally:
+            del run.turns[self._name]
             self._idle.stop()
-            if started:
-                self._book_the_rest()
+            if steering:
+                steering.cancel()
+
+    @asynccontextmanager
+    async def _start(self, argv: Sequence[str], added: Environment) -> AsyncIterator[Child]:
+        assert self._site
+        program = self._site.program(argv, {**self._env, **added}, self._route)
+        async with self._run.context.launcher.start(program) as child:
+            self._has_started()
+            yield child
+
+    def _has_started(self) -> None:
+        self._started = True
+        if not self._route.can.resume:  # it has no conversation by which to confirm
+            self._prompt_accepted()
+
+    def _stop_now(self) -> None:
+        if not self._stop.expired():
+            self._stop.reschedule(0)
+
+    def _prompt_accepted(self) -> None:
+        self.opened = True
+        self._courier.prompt_accepted()
 
     def alive(self) -> None:
         self._idle.reset()
@@ -100,6 +178,7 @@ class AgentTurn:
     def session(self, session_id: str) -> None:
         if self._run.task.package(self._name).session != session_id:
             self._run.update_package(self._name, session=session_id)
+        self._prompt_accepted()
 
     def usage_so_far(self, usage: tuple[Usage, ...]) -> None:
         if usage != self.attempt.unbooked:
@@ -112,6 +191,7 @@ class AgentTurn:
 
     async def permission(self, request: Permission) -> Decision:
         site = self._site
+        assert site
         if self._run.plan.request.read_only and request.kind == "edit":
             return Decision(False, "This task is read-only: answer without changing files.")
         if self._run.plan.request.unattended or allowed_unasked(
@@ -125,7 +205,7 @@ class AgentTurn:
             detail += f"\n\nin {request.cwd}"
         summary = f"{self._route.agent} wants to {verb} {subject}"
         answer = await self._ask("permission", summary, detail)
-        return Decision(answer.outcome == "allowed", answer.answer or "The operator denied this.")
+        return Decision(answer.outcome == "allowed", answer.answer or DENIED)
 
     async def question(self, text: str, options: tuple[str, ...]) -> str | None:
         answer = await self._ask("question", f"{self._route.agent} asks: {text}", text, options)
@@ -166,7 +246,10 @@ class AgentTurn:
             self._book((Usage(),), partial=False)
 
     def _book(self, usage: Sequence[Usage], partial: bool) -> None:
+        before = self._run.task.package(self._name).mismatch
         task, self.attempt, entries = ledger.book(
             self._run.task, self.attempt, self._route, usage, partial
         )
         self._run.context.state.save(task, self.attempt, *entries)
+        if (mismatch := task.package(self._name).mismatch) and mismatch != before:
+            self.note(f"Model mismatch: {mismatch}.")

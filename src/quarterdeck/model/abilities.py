@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from quarterdeck.model.errors import Refused
 from quarterdeck.model.status import Reason, Status
-from quarterdeck.model.task import Task
+from quarterdeck.model.task import Package, Task
 
 
 def require(why_not: Callable[[Task], str | None], task: Task) -> None:
@@ -22,15 +22,29 @@ def why_not_cancel(task: Task) -> str | None:
 def why_not_retry(task: Task) -> str | None:
     if task.status is Status.SUCCEEDED:
         return f"task {task.id} has nothing unfinished; rework gives it feedback"
-    if not task.status.ended and task.reason is not Reason.LOGIN_REQUIRED:
+    if task.continued_by:
+        return f"task {task.continued_by} goes on with task {task.id}'s conversation"
+    if not task.status.ended and not task.parked:
         return f"task {task.id} has not ended ({task.word})"
     return None
 
 
 def why_not_rework(task: Task) -> str | None:
     if task.landed:
-        return f"task {task.id} has landed; start a new task for further changes"
+        return f"task {task.id} has landed; a message to it starts a new task"
+    if task.continued_by:
+        return f"task {task.continued_by} goes on with task {task.id}'s conversation"
     return None if task.status.ended else f"task {task.id} has not ended ({task.word})"
+
+
+def in_a_turn(package: Package) -> bool:
+    return package.status in (Status.RUNNING, Status.FIXING) or package.reason is Reason.APPROVAL
+
+
+def why_not_interrupt(task: Task) -> str | None:
+    if any(map(in_a_turn, task.packages)):
+        return None
+    return f"no agent of task {task.id} is at work ({task.word})"
 
 
 def why_not_recheck(task: Task) -> str | None:

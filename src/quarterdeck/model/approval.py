@@ -4,12 +4,15 @@ from typing import Literal
 
 from quarterdeck.model.record import Record
 
-Kind = Literal["permission", "question", "login", "landing"]
+Kind = Literal["permission", "question", "login", "handoff", "stopped", "landing"]
 Outcome = Literal["allowed", "denied", "answered", "expired", "withdrawn"]
 
 
 class Approval(Record, frozen=True):
-    """Allowing a login retries its task, allowing a landing tries it again; denying dismisses."""
+    """Allowing a login, a hand-off or a stopped turn goes on with its package; denying ends that.
+
+    Allowing a landing tries it again, and denying dismisses it.
+    """
 
     id: int
     task: int

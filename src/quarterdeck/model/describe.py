@@ -23,6 +23,7 @@ def plan_rows(plan: Plan) -> list[tuple[str, str]]:
         "Project": [f"{request.project} {'in place, as it is' if request.in_place else start}"],
         "After": [f"task {task}" for task in request.after],
         "Agent": [_package_line(package, len(plan.packages) > 1) for package in plan.packages],
+        "Attaches": [attachment.path for attachment in plan.attachments],
         "Set-up": [shlex.join(argv) for argv in plan.setup],
         "Copies": [one_line(", ".join(plan.copy), 300)] if plan.copy else [],
         "Checks": checks or [unchecked],
@@ -32,6 +33,8 @@ def plan_rows(plan: Plan) -> list[tuple[str, str]]:
         "Lands": [_landing(plan)],
         "Note": list(plan.notes),
     }
+    if plan.nowhere:
+        sections = {label: sections[label] for label in ("After", "Agent", "Attaches", "Allowed")}
     return [
         ("" if index else label, visible(value))
         for label, values in sections.items()
@@ -65,7 +68,8 @@ def _landing(plan: Plan) -> str:
 def _package_line(package: PackagePlan, in_team: bool) -> str:
     route = package.route
     line = ", ".join(filter(None, (route.agent, route.model, route.effort)))
-    line += " (scripted; its cost is made up)" if route.scripted else f" ({route.executable})"
+    where = route.executable or route.url or "you hand it over"
+    line += " (scripted; its cost is made up)" if route.scripted else f" ({where})"
     if not in_team:
         return line
     after = f", after {', '.join(package.after)}" if package.after else ""

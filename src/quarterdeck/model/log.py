@@ -22,3 +22,12 @@ class LogPage(Record, frozen=True):
     entries: tuple[LogEntry, ...]
     start: int
     end: int
+
+
+class LogHit(Record, frozen=True):
+    """A line that was searched for: row `row` of the entry at the byte offset `start`."""
+
+    start: int
+    row: int
+    package: str
+    line: str  # the part of it around the match

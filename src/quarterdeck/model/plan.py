@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from quarterdeck.model.message import Attachment
 from quarterdeck.model.record import Record
 
 Sandbox = Literal["bubblewrap", "none"]
@@ -44,6 +45,7 @@ class AgentInfo(Record, frozen=True):
     path: str | None  # None when it is not installed
     install: str = ""  # a command that installs it
     scripted: bool = False  # a stand-in: no model is called and its cost is made up
+    api: bool = False  # a route to a model, which needs no program
 
 
 class Capabilities(Record, frozen=True):
@@ -67,6 +69,9 @@ class Route(Record, frozen=True):
     protocol: str
     executable: str  # this copy and no other; empty where no program runs
     can: Capabilities = Capabilities()
+    unasked: str = ""  # what it does without asking, though it can ask
+    url: str = ""  # of an API route
+    dialect: str = ""
     argv: tuple[str, ...] = ()  # the settings' arguments, which follow the executable
     model: str | None = None
     effort: str | None = None
@@ -107,7 +112,14 @@ class Plan(Record, frozen=True):
     check_concurrency: int = 2
     require_changes: bool = True
     vendor_state: tuple[str, ...] = ()  # every agent's state: each process sees only its own
+    install_root: str = ""  # of the agents that Quarterdeck installed: read-only in the sandbox
+    attachments: tuple[Attachment, ...] = ()
     notes: tuple[str, ...] = ()
+
+    @property
+    def nowhere(self) -> bool:
+        """No agent of it touches a file, so it has no workspace."""
+        return not self.git_dir
 
     def package(self, package_id: str) -> PackagePlan:
         return next(package for package in self.packages if package.id == package_id)

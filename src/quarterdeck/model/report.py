@@ -4,6 +4,7 @@ import re
 import textwrap
 from collections.abc import Iterator, Sequence
 
+from quarterdeck.model.agent_copy import ran
 from quarterdeck.model.findings import FileChange, Findings
 from quarterdeck.model.task import Attempt, CheckResult, Task
 from quarterdeck.model.text import duration, one_line, visible
@@ -26,6 +27,8 @@ def as_markdown(task: Task, attempts: Sequence[Attempt], with_output: bool = Tru
         facts = [f"By {_inline(attempt.agent)}." if attempt.agent else "Checks only."]
         if attempt.ended_at:
             facts.append(f"Took {duration(attempt.ended_at - attempt.started_at)}.")
+        if attempt.program and with_output:
+            facts.append(_inline(ran(attempt.program, attempt.earlier_program)))
         if attempt.commit and attempt.tree:
             facts.append(f"Commit {attempt.commit[:12]}, tree {attempt.tree[:12]}.")
         parts += [" ".join(facts), _inline(one_line(attempt.message, 300))]

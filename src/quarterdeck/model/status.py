@@ -51,6 +51,7 @@ class Reason(StrEnum):
     DAEMON_STOPPED = "daemon_stopped"
     DISK_FULL = "disk_full"
     FLAGGED = "flagged"
+    HAND_OFF = "hand_off"
     IDLE_TIMEOUT = "idle_timeout"
     INSTANCE_BUSY = "instance_busy"
     INTERNAL_ERROR = "internal_error"
@@ -58,10 +59,12 @@ class Reason(StrEnum):
     LOGIN_REQUIRED = "login_required"
     MODEL_UNAVAILABLE = "model_unavailable"
     NO_CHANGES = "no_changes"
+    SEND_UNKNOWN = "send_unknown"
     SESSION_LOST = "session_lost"
     SETUP_FAILED = "setup_failed"
     STOP_FAILED = "stop_failed"
     TASK_TIMEOUT = "task_timeout"
+    TURN_INTERRUPTED = "turn_interrupted"
     USAGE_LIMIT = "usage_limit"
 
 

@@ -4,7 +4,10 @@ from typing import Literal
 
 from msgspec.structs import replace
 
+from quarterdeck.model.agent_copy import Copy
 from quarterdeck.model.findings import Finding, Findings
+from quarterdeck.model.message import Attachment, Message
+from quarterdeck.model.models import is_mismatch
 from quarterdeck.model.money import Spend, Usage
 from quarterdeck.model.record import Record
 from quarterdeck.model.status import Reason, Status
@@ -51,6 +54,8 @@ class Attempt(Record, frozen=True):
     reason: Reason | None = None
     message: str = ""
     answer: str = ""  # the agent's closing words
+    program: Copy | None = None
+    earlier_program: Copy | None = None  # what the agent ran last, if that was something else
     parent: str | None = None  # the commit that this round began from
     commit: str | None = None
     tree: str | None = None  # what the checks tested
@@ -90,6 +95,10 @@ class Package(Record, frozen=True):
     start: str | None = None  # the commit that it began from
     commit: str | None = None  # its newest commit
     session: str | None = None  # the agent's conversation
+    session_nano: int = 0  # what that conversation has cost so far
+    folder: str | None = None  # where it took place, if that was another task's worktree
+    model: str | None = None  # as requested
+    reported_models: tuple[str, ...] = ()
     feedback: str = ""  # what the agent is to be told next
     remarks: tuple[str, ...] = ()  # the operator's feedback so far
     holds_all: bool = False  # the whole task's work was merged into it
@@ -102,6 +111,12 @@ class Package(Record, frozen=True):
     spend: Spend = Spend()
     started_at: float | None = None
     ended_at: float | None = None
+
+    @property
+    def mismatch(self) -> str:
+        if not is_mismatch(self.model, self.reported_models):
+            return ""
+        return f"asked for {self.model}, but {self.agent} ran {', '.join(self.reported_models)}"
 
 
 class Landing(Record, frozen=True):
@@ -142,6 +157,10 @@ class Task(Record, frozen=True):
     in_place: bool = False
     read_only: bool = False
     answer: str = ""  # of a read-only task
+    attachments: tuple[Attachment, ...] = ()  # of its brief
+    messages: tuple[Message, ...] = ()  # the newest
+    continues: int | None = None  # the landed task whose conversation it goes on with
+    continued_by: int | None = None
     scripted: bool = False
     started_at: float | None = None
     ended_at: float | None = None
@@ -160,6 +179,12 @@ class Task(Record, frozen=True):
     def settled(self) -> bool:
         """Nothing more happens to it until the operator acts."""
         return self.status.ended or self.status is Status.NEEDS_USER
+
+    @property
+    def parked(self) -> list[Package]:
+        """The packages that wait for the operator with no agent running."""
+        waiting = (p for p in self.packages if p.status is Status.NEEDS_USER)
+        return [package for package in waiting if package.reason is not Reason.APPROVAL]
 
     @property
     def held(self) -> bool:

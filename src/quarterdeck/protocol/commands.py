@@ -114,7 +114,7 @@ class Recheck(Call[Task], frozen=True):
 
 
 class Continue(Call[Task], frozen=True):
-    """Answer the task's oldest open question."""
+    """Answer the task's oldest open question, or go on with a package that waits."""
 
     roles, once = DELEGATORS, True
     task: int

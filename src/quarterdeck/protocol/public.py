@@ -6,6 +6,7 @@ from msgspec.structs import asdict
 
 from quarterdeck.model.approval import Approval
 from quarterdeck.model.findings import Findings
+from quarterdeck.model.message import Message
 from quarterdeck.model.money import NANO, CostSummary, Payer, Spend
 from quarterdeck.model.plan import Check, Plan
 from quarterdeck.model.task import Attempt, CheckResult, Package, Task, Verdict
@@ -18,7 +19,8 @@ def task(task: Task) -> Json:
     return {
         **_pick(task, "id title project status reason message branch checked landed"),
         **_pick(task, "changed_files priority after scripted created_at started_at ended_at"),
-        **_pick(task, "in_place read_only answer pull_request"),
+        **_pick(task, "in_place read_only answer pull_request continues continued_by"),
+        "messages": [message(each) for each in task.messages],
         "flags": [asdict(flag) for flag in task.flags],
         "landed_commit": task.landing.commit if task.landing and task.landed else None,
         "checks": [
@@ -34,6 +36,7 @@ def plan(plan: Plan) -> Json:
         **_pick(plan, "title base target setup copy rounds timeout sandbox permissions notes"),
         **_pick(plan.request, "project after priority land unattended in_place read_only"),
         "checks": [_check(check) for check in plan.checks],
+        "attachments": [attachment.path for attachment in plan.attachments],
         "packages": [
             {
                 **_pick(package, "id brief after"),
@@ -57,6 +60,11 @@ def verdict(verdict: Verdict) -> Json:
     }
 
 
+def message(message: Message) -> Json:
+    attached = [attachment.name for attachment in message.attachments]
+    return {**_pick(message, "id package text at receipt"), "attachments": attached}
+
+
 def approval(approval: Approval) -> Json:
     return asdict(approval)
 
@@ -77,12 +85,18 @@ def cost(cost: CostSummary) -> Json:
 
 def _package(package: Package) -> Json:
     names = "id status reason message agent attempts after workspace commit"
-    return {**_pick(package, names), **_spend(package.spend)}
+    models = {
+        **_pick(package, "model reported_models"),
+        "model_mismatch": bool(package.mismatch),
+    }
+    return {**_pick(package, names), **models, **_spend(package.spend)}
 
 
 def _attempt(attempt: Attempt) -> Json:
     names = "package number agent status reason message answer commit tree started_at ended_at"
-    return {**_pick(attempt, names), **_judged(attempt.checks, attempt.findings)}
+    copies = {"program": attempt.program, "earlier_program": attempt.earlier_program}
+    programs = {name: copy and asdict(copy) for name, copy in copies.items()}
+    return {**_pick(attempt, names), **programs, **_judged(attempt.checks, attempt.findings)}
 
 
 def _judged(checks: tuple[CheckResult, ...], findings: Findings) -> Json:

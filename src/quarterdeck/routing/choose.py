@@ -12,5 +12,5 @@ def choose_agent(preferences: Iterable[str | None], agents: Sequence[AgentInfo])
         return named
     if installed := next((agent for agent in agents if agent.path), None):
         return installed.id
-    ways = "; ".join(f"{agent.name}: {agent.install}" for agent in agents[:4] if agent.install)
-    raise Refused("no_agent", f"No agent is installed. Install one ({ways}), or try `qd demo`.")
+    advice = "`qd agents` lists them, and `qd agents install ID` installs one. Or try `qd demo`."
+    raise Refused("no_agent", f"No agent is installed. {advice}")

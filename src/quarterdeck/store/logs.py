@@ -5,7 +5,7 @@ import logging
 import os
 import time
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Generator
 from contextlib import suppress
 from pathlib import Path
 
@@ -72,6 +72,19 @@ class Logs:
             with suppress(msgspec.DecodeError):  # a line that a crash cut short
                 entries.append(_decode(line))
         return LogPage(tuple(entries), start, start + len(whole) + len(newline))
+
+    def scan(self, task: int) -> Generator[list[tuple[int, LogEntry]], None, None]:
+        """Every entry with its offset, about a page at a time."""
+        self.flush()
+        start = 0
+        with suppress(FileNotFoundError), open(self._path(task), "rb") as file:
+            while lines := file.readlines(PAGE_BYTES):
+                batch = []
+                for line in lines:
+                    with suppress(msgspec.DecodeError):
+                        batch.append((start, _decode(line)))
+                    start += len(line)
+                yield batch
 
     def _path(self, task: int) -> Path:
         return self._folder / f"{task}.jsonl"

@@ -67,6 +67,7 @@ def make_mountable(folders: Sequence[str], protected: Sequence[str]) -> None:
             os.makedirs(folder, mode=0o700)
     for path in protected:
         with suppress(FileExistsError):
+            os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
             if "." in os.path.basename(path):
                 with open(path, "x") as file:
                     file.write("{}\n" if path.endswith(".json") else "")

@@ -34,6 +34,7 @@ class Action(NamedTuple):
     panes: tuple[str, ...] = ()  # where its keys work; empty for everywhere
     footer: tuple[str, ...] | Literal["everywhere", "pinned"] = ()  # where the footer offers it
     danger: bool = False  # it stops something, and asks first
+    gives_way: bool = False  # while it does not apply, its key is the next action's
 
     def label_for(self, deck: "Deck") -> str:
         return self.label if isinstance(self.label, str) else self.label(deck)
@@ -130,8 +131,19 @@ def _why_no_way_back(deck: "Deck") -> str | None:
     return None if away else "there is nothing to back out of"
 
 
+def _why_no_login(deck: "Deck") -> str | None:
+    return _live(deck) or (None if deck.talk.login else "no login is wanted here")
+
+
+def _why_no_log_search(deck: "Deck") -> str | None:
+    return (
+        _live(deck) or _selected(deck) or (None if deck.run.tab is Tab.LOG else "o opens the log")
+    )
+
+
 def _allow_label(deck: "Deck") -> str:
     labels = {"question": "answer", "login": "retry", "landing": "land again"}
+    labels |= {"handoff": "done, check it", "stopped": "go on"}
     approval = deck.approvals.selected
     return labels.get(approval.kind, "allow") if approval else "allow"
 
@@ -156,6 +168,8 @@ ACTIONS = (
     Action("allow", ("a",), _allow_label, "Allow the request, or answer the question",
            lambda d: d.verbs.allow(), lambda d: _live(d) or d.approvals.why_not_allow(),
            ("approvals",), ("approvals",)),
+    Action("login", ("i",), "log in", "Open the login of the agent that needs one, in a terminal",
+           lambda d: d.talk.log_in(), _why_no_login, READING, READING, gives_way=True),
     Action("deny", ("r",), "deny", "Deny the request",
            lambda d: d.verbs.deny(), _why_no_denial, ("approvals",), ("approvals",)),
     Action("explain", ("e",), "deny with a reason", "Deny the request and tell the agent why",
@@ -198,6 +212,8 @@ ACTIONS = (
            lambda d: d.verbs.delivery.land(), _task(abilities.why_not_land), READING, READING),
     Action("continue", ("c",), "answer", "Answer the task's open question",
            lambda d: d.verbs.answer_question(), _why_no_question, TASKS, TASKS),
+    Action("search_log", ("/",), "search", "Search the task's whole log",
+           lambda d: d.talk.search_log(), _why_no_log_search, ("run",), ("run",), gives_way=True),
     Action("retry", ("R",), "retry", "Run what the task left unfinished",
            lambda d: d.verbs.retry(), _task(abilities.why_not_retry), READING, TASKS),
     Action("review", ("r",), "review", "Review the task's changes, and comment on lines",
@@ -212,6 +228,10 @@ ACTIONS = (
            PANES, TASKS),
     Action("diff", ("d",), "diff", "Read the task's diff",
            lambda d: d.verbs.read(Tab.DIFF), _task(_why_no_diff), READING, TASKS),
+    Action("message", ("m",), "message", "Send the task's agent a message, at work or finished",
+           lambda d: d.talk.message(), _task(lambda task: None), READING, (*TASKS, "approvals")),
+    Action("interrupt", ("s",), "stop turn", "Stop the agent's turn; the task waits for a message",
+           lambda d: d.talk.interrupt(), _task(abilities.why_not_interrupt), TASKS, ("run",)),
     Action("cancel", ("x",), "cancel", "Cancel the task and stop its processes",
            lambda d: d.verbs.cancel(), _task(abilities.why_not_cancel), TASKS, TASKS, danger=True),
     Action("back", ("esc",), "back", "Back out of scrollback, a zoom, a pane or a filter",
@@ -240,6 +260,10 @@ ACTIONS = (
            lambda d: d.verbs.delivery.init_project(), _live, READING),
     Action("disk", ("U",), "disk", "See the disk use of worktrees, and reclaim it (gc)",
            lambda d: d.verbs.delivery.disk(), _live, READING),
+    Action("agents", ("A",), "agents", "See the agents; install, update or log in to one",
+           lambda d: d.verbs.agents(), _live, PANES),
+    Action("doctor", ("H",), "doctor", "Run the doctor, which checks the health of the set-up",
+           lambda d: d.verbs.doctor(), panes=PANES),
     Action("shell", ("t",), "shell", "Open a shell in the project",
            lambda d: d.terminal_verbs.open_shell(), _live, footer=(*TASKS, "terminals")),
     Action("terminal", ("O",), "open other", "Open an agent, its login or any command, anywhere",
@@ -313,8 +337,11 @@ def key_name(event: events.Key) -> str:
     return "esc" if event.key == "escape" else event.key
 
 
-def for_key(key: str, pane: str | None) -> Action | None:
-    return next((each for each in ACTIONS if key in each.keys and each.works_in(pane)), None)
+def for_key(key: str, deck: "Deck") -> Action | None:
+    keyed = [each for each in ACTIONS if key in each.keys and each.works_in(deck.context)]
+    if len(keyed) > 1 and keyed[0].gives_way and keyed[0].why_not(deck):
+        return keyed[1]
+    return keyed[0] if keyed else None
 
 
 def for_footer(deck: "Deck", side: Side) -> Iterator[Action]:

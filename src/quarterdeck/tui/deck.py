@@ -21,6 +21,7 @@ from quarterdeck.tui.panes.approvals import ApprovalsPane
 from quarterdeck.tui.panes.ledger import LedgerPane
 from quarterdeck.tui.panes.queue import QueuePane
 from quarterdeck.tui.panes.run import RunPane
+from quarterdeck.tui.talk import TalkVerbs
 from quarterdeck.tui.terminal.keyboard import key_of
 from quarterdeck.tui.terminal.pane import TerminalsPane
 from quarterdeck.tui.terminal.verbs import TerminalVerbs
@@ -58,6 +59,7 @@ class Deck(Screen[None], inherit_bindings=False):
         self.pane: Widget = self.queue
         self.zoomed: bool = False
         self.verbs: Verbs = Verbs(self)
+        self.talk: TalkVerbs = TalkVerbs(self)
         self.terminal_verbs: TerminalVerbs = TerminalVerbs(self)
         self._left = Vertical(self.queue, self.approvals, self.ledger, id="left")
         self._right = Vertical(self.run, self.terminals, id="right")
@@ -115,7 +117,7 @@ class Deck(Screen[None], inherit_bindings=False):
         key = actions.key_name(event)
         if self.context == "terminals" and key_of(event) == self.terminals.chord.key:
             key = actions.CHORD
-        action = actions.for_key(key, self.context)
+        action = actions.for_key(key, self)
         if action and (not self.has_class("tiny") or action.id == "quit"):
             await self.perform(action)
         return action is not None

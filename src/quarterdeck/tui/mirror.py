@@ -30,7 +30,7 @@ class Place(NamedTuple):
 
 class Mirror:
     def __init__(self, home: Home, env: Mapping[str, str] | None = None) -> None:
-        self.home = home
+        self.home, self.env = home, env
         self.client = Client(home, env=env)
         self.now: Callable[[], float] = time.time
         self.tasks: dict[int, Task] = {}
@@ -55,10 +55,13 @@ class Mirror:
 
     @property
     def lacks_agents(self) -> bool:
-        return self.agents is not None and not any(agent.path for agent in self.agents)
+        return self.agents is not None and not any(a.path or a.api for a in self.agents)
 
     def listen(self, changed: Callable[[], None]) -> None:
         self._listeners.append(changed)
+
+    def unlisten(self, changed: Callable[[], None]) -> None:
+        self._listeners.remove(changed)
 
     def tell_listeners(self, telling: bool) -> None:
         """They are told of changes only while they are on the screen."""

@@ -121,6 +121,16 @@ class Verbs:
         assert self.open_question
         await self._answer(self.open_question)
 
+    async def agents(self) -> None:
+        from quarterdeck.tui.agents.screen import AgentsScreen
+
+        await self._deck.app.push_screen(AgentsScreen(self._deck))
+
+    async def doctor(self) -> None:
+        from quarterdeck.tui.agents.doctor import open_doctor
+
+        await open_doctor(self._deck)
+
     async def help(self) -> None:
         from quarterdeck.tui.dialogs.commands import help_menu
 

@@ -23,4 +23,4 @@ async def answer(services: Services, caller: Caller, command: commands.Answer) -
 
 @handles
 async def reply(services: Services, caller: Caller, command: commands.Continue) -> Task:
-    return await services.engine.reply(command.task, command.text, caller.command_id)
+    return await services.engine.reply(command.task, command.text, caller.env, caller.command_id)

@@ -1,6 +1,6 @@
 """Planning, queueing, steering and landing tasks."""
 
-from quarterdeck.agents import catalog
+from quarterdeck.agents import copies
 from quarterdeck.daemon.handlers.table import Caller, handles
 from quarterdeck.daemon.services import Services
 from quarterdeck.model.errors import Refused
@@ -14,7 +14,7 @@ from quarterdeck.protocol.commands import Role
 async def list_agents(
     services: Services, caller: Caller, command: commands.ListAgents
 ) -> list[AgentInfo]:
-    return catalog.list_agents(services.engine.planner.settings(), caller.env)
+    return copies.list_agents(services.engine.planner.settings(), caller.env)
 
 
 @handles

@@ -4,7 +4,7 @@ import asyncio
 import os
 from collections.abc import AsyncIterator
 
-from quarterdeck.agents import catalog
+from quarterdeck.agents import copies
 from quarterdeck.agents.vendor import VENDORS
 from quarterdeck.daemon.handlers.table import Caller, handles
 from quarterdeck.daemon.services import Services
@@ -52,13 +52,11 @@ async def list_targets(
     services: Services, caller: Caller, command: commands.ListTargets
 ) -> list[Target]:
     targets = []
-    for agent in catalog.list_agents(services.engine.planner.settings(), caller.env):
+    for agent in copies.list_agents(services.engine.planner.settings(), caller.env):
         if agent.path and agent.id in VENDORS:
-            own = VENDORS[agent.id].interface
-            targets.append(Target(agent.id, False, agent.name, (agent.path, *own.interactive)))
-            if own.login:
-                label = f"Log in to {agent.name}"
-                targets.append(Target(agent.id, True, label, (agent.path, *own.login)))
+            for login, label in ((False, agent.name), (True, f"Log in to {agent.name}")):
+                argv = copies.interface_command(agent.id, agent.path, caller.env, login)
+                targets.append(Target(agent.id, login, label, argv))
     return targets
 
 

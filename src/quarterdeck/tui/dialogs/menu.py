@@ -27,6 +27,7 @@ class Entry(NamedTuple):
 class _Entries(Canvas):
     entries: Sequence[Entry] = ()
     cursor = _top = 0
+    nothing = ""
 
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
         return max(len(self.entries), 1)
@@ -47,10 +48,11 @@ class _Entries(Canvas):
             row += text(f" · {why_not}" if why_not else "", f"italic {MUTED}")
             row = row.truncate(self.size.width - 1, ellipsis=True, pad=True)
             rows.append(list_row(row, index == self.cursor))
-        return rows or [text(" Nothing matches.", MUTED)]
+        return rows or [text(f" {self.nothing}", MUTED)]
 
 
 class Menu(Dialog):
+    verb, nothing = "run", "Nothing matches."
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter", "run"),
         Binding("down", "move(1)"),
@@ -64,17 +66,17 @@ class Menu(Dialog):
     ) -> None:
         super().__init__(title)
         self._heading, self._find, self._searches = title, find, searches
-        self._query = ""
+        self.query_typed = ""
         self._list = _Entries(id="entries")
 
     def parts(self) -> Iterator[Widget]:
-        self._search("")
+        self.search("")
         yield self._list
 
     async def take(self, event: events.Key | events.Paste) -> bool:
         if self._searches:
-            if (query := edited(self._query, event)) is not None:
-                self._search(query)
+            if (query := edited(self.query_typed, event)) is not None:
+                self.search(query)
             return query is not None
         if not isinstance(event, events.Key) or not event.is_printable:
             return False
@@ -85,8 +87,8 @@ class Menu(Dialog):
             self.action_page(1)
         elif key in ("?", "q"):
             self.action_close()
-        elif entry := next((each for each in self._list.entries if each.key == key), None):
-            await self._run(entry)
+        elif keyed := [each for each in self._list.entries if each.key == key]:
+            await self._run(min(keyed, key=lambda entry: entry.why_not is not None))
         return True
 
     def action_move(self, rows: int) -> None:
@@ -94,7 +96,7 @@ class Menu(Dialog):
         self.refuse("")
         total = len(self._list.entries)
         place = f"{min(self._list.cursor + 1, total)} of {total}"
-        self.offer(("↑↓", place), ("enter", "run"), ("esc", "close"))
+        self.offer(("↑↓", place), ("enter", self.verb), ("esc", "close"))
 
     def action_page(self, pages: int) -> None:
         self.action_move(pages * self._list.size.height)
@@ -110,9 +112,10 @@ class Menu(Dialog):
             self.action_close()
             await entry.run()
 
-    def _search(self, query: str) -> None:
-        self._query = query
+    def search(self, query: str) -> None:
+        self.query_typed = query
         self._list.entries, self._list.cursor = self._find(query), 0
+        self._list.nothing = self.nothing
         self.action_move(0)
         self._list.refresh(layout=True)
         if self._searches:

@@ -17,6 +17,8 @@ _HEADLINES = {
     "permission": "{agent} asks permission",
     "question": "{agent} has a question",
     "login": "{agent} needs a login",
+    "handoff": "hand this to {agent}",
+    "stopped": "{agent} waits to go on",
     "landing": "the landing is blocked",
 }
 

@@ -10,6 +10,7 @@ from textual.content import Content
 from textual.timer import Timer
 
 from quarterdeck.model.errors import QuarterdeckError, Unreachable
+from quarterdeck.model.log import LogHit
 from quarterdeck.model.task import Task
 from quarterdeck.protocol.commands import GetReport, ReadLog
 from quarterdeck.protocol.review_commands import ReadDiff, ReadLogBefore
@@ -100,6 +101,21 @@ class RunPane(Pager, can_focus=True):
             self._read("tab", self._read_later, self._shown)
         else:
             super().jump(to_end)
+
+    async def go_to_hit(self, hit: LogHit, query: str) -> None:
+        async def read(task: Task) -> None:
+            past = self._past = LogLines(self._column)
+            past.marked, past.end = query, hit.start
+            self.show(past)
+            await self._read_later(task)
+            self._top = (hit.row, 0)
+            if hit.start:
+                await self._read_earlier(task)
+            Pager.move(self, -(self.size.height // 3))
+
+        if self._shown:
+            self.tab = Tab.LOG
+            self._read("tab", read, self._shown)
 
     @property
     def position(self) -> str:

@@ -1,11 +1,13 @@
 """A stretch of a task's log, of bounded size, that can grow at either end."""
 
+import re
 from collections import deque
 from typing import NamedTuple
 
 from quarterdeck.model.log import LogEntry, LogKind, LogPage
 from quarterdeck.tui.canvas import Line
 from quarterdeck.tui.look import ACTIVE, BAD, GOOD, MUTED, text
+from quarterdeck.tui.panes.tabs import markdown
 
 TAIL_BYTES = 96 * 1024  # longer than any entry, and within one page
 HELD_BYTES = 512 * 1024
@@ -29,6 +31,7 @@ class _Row(NamedTuple):
     kind: LogKind
     words: str
     starts_entry: bool
+    fence: str = ""  # in speech, the code fence that is open before this row
 
 
 def clipped(line: str) -> str:
@@ -49,6 +52,8 @@ class LogLines:
         self._rows: list[_Row] = []
         self._pages: deque[_Held] = deque()
         self._speaking: dict[str, int] = {}  # the row on which each package's speech goes on
+        self._spoken: dict[str, _Row] = {}  # the last row of each package's speech
+        self.marked = ""  # what was searched for
         self.end = 0  # in the log's bytes, like `start`
 
     @property
@@ -93,15 +98,23 @@ class LogLines:
         lines = (entry.text if kind == "text" else entry.text.rstrip("\n")).split("\n")
         if kind == "text" and speaking is not None:
             words = clipped(rows[speaking].words + lines.pop(0))
-            rows[speaking] = rows[speaking]._replace(words=words)
+            self._spoken[package] = rows[speaking] = rows[speaking]._replace(words=words)
             if not lines:
                 self._speaking[package] = speaking
                 return
         ends_line = kind == "text" and not lines[-1]
         if ends_line:
             lines.pop()
-        rows += (_Row(package, kind, clipped(line), not n) for n, line in enumerate(lines))
-        if kind == "text" and not ends_line:
+        if kind != "text":
+            rows += (_Row(package, kind, clipped(line), not n) for n, line in enumerate(lines))
+            self._spoken.pop(package, None)
+            return
+        for line in lines:
+            last = self._spoken.get(package)
+            fence = markdown.fence_after(last.words, last.fence) if last else ""
+            rows.append(_Row(package, kind, clipped(line), True, fence))
+            self._spoken[package] = rows[-1]
+        if not ends_line:
             self._speaking[package] = len(rows) - 1
 
     def latest(self, limit: int) -> list[Line]:
@@ -125,4 +138,12 @@ class LogLines:
         lead = text(f"{mark} " if row.starts_entry or row.kind == "output" else "  ", mark_colour)
         if width := self._package_width:
             lead = text(row.package, MUTED).truncate(width, ellipsis=True, pad=True) + " " + lead
-        return Line(text(row.words, colour), lead)
+        line = Line(text(row.words, colour))
+        if row.kind == "text":
+            line = markdown.rendered(row.words, row.fence)
+        elif row.kind == "plan":
+            line = markdown.step(row.words)
+        body = line.body
+        if self.marked:
+            body = body.highlight_regex(re.compile(re.escape(self.marked), re.I), style="reverse")
+        return Line(body, lead + line.lead)

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 
 from textual.content import Content
 
+from quarterdeck.model.message import Message
 from quarterdeck.model.money import Spend
 from quarterdeck.model.status import Status
 from quarterdeck.model.task import Package, Task
-from quarterdeck.model.text import duration
+from quarterdeck.model.text import duration, one_line
 from quarterdeck.tui import look
 from quarterdeck.tui.canvas import Line, paragraphs
 from quarterdeck.tui.look import MUTED, STATUS_COLOURS, text
@@ -17,6 +18,13 @@ from quarterdeck.tui.panes.tabs.log import clipped
 
 MAX_DEPTH = 4
 MAX_NAME = 22
+MESSAGES_SHOWN = 3
+_RECEIPT_COLOURS = {
+    "accepted": look.ACTIVE,
+    "completed": look.GOOD,
+    "rejected": look.BAD,
+    "unknown": look.WARN,
+}
 
 
 def package_lines(task: Task, now: float, width: int) -> list[Line]:
@@ -81,6 +89,15 @@ def fact_lines(task: Task, project: str) -> list[Line]:
         fact("Branch", text(task.branch))
     if task.pull_request:
         fact("PR", text(task.pull_request))
+    for package in task.packages:
+        if package.mismatch:
+            fact("Mismatch", text(package.mismatch, look.WARN))
+    if task.continues or task.continued_by:
+        links = (("follows", task.continues), ("goes on as", task.continued_by))
+        fact("Thread", text(", ".join(f"{how} task {other}" for how, other in links if other)))
+    for index, sent in enumerate(task.messages[-MESSAGES_SHOWN:]):
+        label = text(f"{'' if index else 'Messages':<9}", MUTED)
+        lines.append(Line(message_row(sent), label, wraps=False))
     if (spend := task.spend).tokens.total:
         note = f"  {spend.tokens.total:,} tokens" + (", made up" if task.scripted else "")
         fact("Spent", text(str(spend)) + text(note, MUTED))
@@ -88,6 +105,11 @@ def fact_lines(task: Task, project: str) -> list[Line]:
         lines += [Line(), Line(text("Answer", "bold"))]
         lines += (Line(text(clipped(line))) for line in answer.split("\n"))
     return lines
+
+
+def message_row(message: Message) -> Content:
+    receipt = text(f"{message.receipt:<10}", _RECEIPT_COLOURS.get(message.receipt, MUTED))
+    return text(f"{message.id} ", MUTED) + receipt + text(one_line(message.text, 200))
 
 
 def _tree(task: Task) -> Iterator[tuple[str, Package]]:

@@ -12,13 +12,16 @@ def welcome_lines(mirror: Mirror, demo: bool) -> list[Line]:
         return []
     see_demo = [] if demo else [_offer("D", "Watch the demo: it needs no account or network.")]
     if mirror.lacks_agents:
-        lines = [Line(text("No coding agent is installed.", f"bold {WARN}")), Line()]
-        for agent in mirror.agents[:4]:
-            if agent.install:
-                lines += [Line(text(agent.name, MUTED)), Line(text(agent.install), text("  "))]
-        shell = _offer("t", "Open a shell, to install one and log in.")
-        return [*lines, Line(), *see_demo, shell, _offer("n", "Then start a task.")]
-    installed = ", ".join(agent.name for agent in mirror.agents if agent.path)
+        names = ", ".join(agent.name for agent in mirror.agents[:4] if agent.install)
+        return [
+            Line(text("No coding agent is installed.", f"bold {WARN}")),
+            Line(text(f"Quarterdeck can install {names} and others.", MUTED)),
+            Line(),
+            _offer("A", "Install an agent, and log in."),
+            _offer("n", "Then start a task."),
+            *see_demo,
+        ]
+    installed = ", ".join(agent.name for agent in mirror.agents if agent.path or agent.api)
     about = "An agent works in a worktree of its own, your checks judge it, and you land it."
     return [
         Line(text("Say what you want changed.", "bold")),
@@ -26,6 +29,7 @@ def welcome_lines(mirror: Mirror, demo: bool) -> list[Line]:
         Line(),
         _offer("n", "Start a task."),
         _offer("t", "Open a shell."),
+        _offer("A", "See, install or log in to agents."),
         *see_demo,
         _offer("?", "See every key."),
         Line(),

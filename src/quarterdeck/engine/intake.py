@@ -1,0 +1,124 @@
+"""The way into the queue. A task can start only while we hold a caller's environment for it."""
+
+from collections.abc import Awaitable, Collection, Iterator
+from contextlib import contextmanager
+
+from quarterdeck.engine import parking, progress
+from quarterdeck.engine.crew import Crew
+from quarterdeck.engine.run import Context, TaskRun
+from quarterdeck.engine.scheduler import Scheduler
+from quarterdeck.model.approval import Approval
+from quarterdeck.model.errors import Refused
+from quarterdeck.model.plan import Plan
+from quarterdeck.model.status import Halt, Reason, Status
+from quarterdeck.model.task import Task
+from quarterdeck.store.rows import Storable
+from quarterdeck.system.environment import Environment
+
+
+class Intake:
+    def __init__(self, context: Context, scheduler: Scheduler) -> None:
+        self._context, self._state, self._scheduler = context, context.state, scheduler
+        self._tidying: set[int] = set()  # tasks whose worktrees are being removed
+        self.without_caller: dict[int, Plan] = {}  # queued by an earlier daemon
+
+    async def open(self, task_id: int, env: Environment) -> TaskRun:
+        await self._state.find(task_id)
+        plan = await self._state.plan(task_id)
+        await self._state.find_with_predecessors(task_id)
+        return TaskRun(self._context, task_id, plan, env)
+
+    def enlist(self, run: TaskRun) -> Crew:
+        self.without_caller.pop(run.id, None)
+        return self._scheduler.enlist(run)
+
+    def crew(self, run: TaskRun) -> Crew:
+        """The one that a task which has not ended has, or is now given."""
+        return self._scheduler.crews.get(run.id) or self.enlist(run)
+
+    async def queue(self, run: TaskRun, task: Task, *also: Storable) -> Task:
+        """For a task that is new or has ended."""
+        self.require_tidy(task.id)
+        saved = self._state.save(task, *self._context.inbox.withdrawals(task.id), *also)
+        self.enlist(run)
+        await saved
+        return task
+
+    def release(
+        self, run: TaskRun, task: Task, packages: Collection[str]
+    ) -> tuple[Task, list[Storable]]:
+        """What to save at once, so that those that are parked go on as this caller's."""
+        crew = self.crew(run)
+        if crew.stopping:
+            raise Refused("not_now", f"Task {run.id} is stopping. Try again in a moment.")
+        task, closed = parking.released(run, task, packages)
+        if closed:
+            crew.run.env = run.env  # it may hold the key that was missing
+        self._scheduler.wake()
+        return task, closed
+
+    def go_on(self, run: TaskRun, packages: Collection[str], *also: Storable) -> Awaitable[None]:
+        task, closed = self.release(run, run.task, packages)
+        return self._state.save(task, *closed, *also)
+
+    def settle(
+        self, run: TaskRun, name: str, approval: Approval, receipt: Storable
+    ) -> Awaitable[None]:
+        """Act on the decided item of a parked package."""
+        login = approval.kind == "login"
+        if approval.outcome == "denied":
+            package = run.task.package(name)
+            given_up = Halt(None, "Given up. Its work is kept.", Status.CANCELLED)
+            halt = Halt(package.reason, package.message) if login else given_up
+            task = progress.updated(run.task, progress.halted(package, halt))
+            saved = self._state.save(task, approval, receipt)
+            self.crew(run).advance()
+            return saved
+        saved = self.go_on(run, [name], approval, receipt)
+        for other in list(self._state.approvals.values()) if login else ():
+            crew = self._scheduler.crews.get(other.task)
+            same = other.kind == "login" and other.agent == approval.agent
+            if same and other.package and crew and not crew.stopping:  # one login mends them all
+                self.go_on(crew.run, [other.package])
+        return saved
+
+    def lend(self, env: Environment) -> None:
+        """Give this environment to the tasks whose own was lost with the last daemon."""
+        for task_id, plan in list(self.without_caller.items()):
+            run, lacking = TaskRun(self._context, task_id, plan, env), False
+            for package in run.task.packages:
+                names = plan.package(package.id).route.key_names
+                missing = ", ".join(name for name in names if name not in env)
+                lacking |= bool(missing) and not package.status.ended
+                if missing and package.status is Status.QUEUED:
+                    message = (
+                        f"{missing} was lost when the daemon stopped. Run any qd command where it "
+                        "is set, or retry to go on without it."
+                    )
+                    parking.park(run, package.id, parking.Parked(Reason.LOGIN_REQUIRED, message))
+            if lacking:
+                continue
+            self.enlist(run)
+            if waiting := progress.awaiting_login(run.task):
+                self.go_on(run, waiting)
+        self._scheduler.wake()  # the settings may have changed
+
+    def require_vacant(self, task: Task) -> None:
+        folders = [package.workspace for package in task.packages if package.workspace]
+        if not task.in_place and any(map(self._context.occupied, folders)):
+            raise Refused("occupied", f"Close the terminal in task {task.id}'s worktree first.")
+
+    def require_tidy(self, task_id: int) -> None:
+        if not self.is_tidy(task_id):
+            raise Refused("not_now", f"Task {task_id}'s worktree is being removed. Try again.")
+
+    def is_tidy(self, task_id: int) -> bool:
+        return task_id not in self._tidying
+
+    @contextmanager
+    def tidying(self, task_id: int) -> Iterator[None]:
+        self._tidying.add(task_id)
+        try:
+            yield
+        finally:
+            self._tidying.discard(task_id)

@@ -1,0 +1,59 @@
+"""Packages that wait for the operator with no process and no slot, also across a restart."""
+
+from collections.abc import Collection
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from quarterdeck.engine import mail, progress
+from quarterdeck.engine.run import TaskRun
+from quarterdeck.model.approval import Kind
+from quarterdeck.model.status import Halt, Reason, Status
+from quarterdeck.model.task import Task
+from quarterdeck.store.rows import Storable
+
+KINDS: dict[Reason | None, Kind] = {
+    Reason.LOGIN_REQUIRED: "login",
+    Reason.HAND_OFF: "handoff",
+    Reason.TURN_INTERRUPTED: "stopped",
+    Reason.SEND_UNKNOWN: "stopped",
+}
+
+
+class Parked(Halt):
+    def __init__(self, reason: Reason, message: str, detail: str = "") -> None:
+        super().__init__(reason, message, Status.NEEDS_USER)
+        self.detail = detail or message
+
+
+def park(run: TaskRun, package_id: str, halt: Parked) -> None:
+    package, context = progress.halted(run.task.package(package_id), halt), run.context
+    item = context.inbox.item(run.id, KINDS[halt.reason], halt.message, halt.detail, (), package)
+    run.log(package_id, "note", halt.message)
+    context.state.save(progress.updated(run.task, package), item)
+
+
+def hand_off(run: TaskRun, package_id: str, folder: str, brief: str) -> Parked:
+    file = Path(run.context.home.folder("briefs"), f"{run.id}-{package_id}.md")
+    file.write_text(f"{brief}\n", encoding="utf-8")
+    agent = run.task.package(package_id).agent
+    message = f"Hand this to {agent}; `qd continue {run.id}` then runs the checks."
+    return Parked(Reason.HAND_OFF, message, f"Folder  {folder}\nBrief   {file}\n\n{brief}")
+
+
+def released(run: TaskRun, task: Task, packages: Collection[str]) -> tuple[Task, list[Storable]]:
+    """The task with those of them that are parked in the queue again, and their closed items."""
+    parked = [package for package in task.parked if package.id in packages]
+    for package in parked:
+        going_on = replace(
+            package,
+            status=Status.QUEUED,
+            reason=None,
+            message="",
+            ended_at=None,
+            by_hand=package.reason is Reason.HAND_OFF,
+        )
+        task = progress.updated(task, going_on)
+    task = mail.tried_again(task) if parked else task
+    names = {package.id for package in parked}
+    return task, [item for item in run.context.inbox.withdrawals(task.id) if item.package in names]

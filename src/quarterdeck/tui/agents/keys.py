@@ -1,0 +1,81 @@
+"""The Agents screen's keys, declared once. They feed its footer and its `?` menu."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from quarterdeck.model.agent_status import (
+    AgentStatus,
+    Verb,
+    why_not_log_in,
+    why_not_start,
+    why_not_use,
+)
+from quarterdeck.tui.agents.doctor import open_doctor
+
+if TYPE_CHECKING:
+    from quarterdeck.tui.agents.screen import AgentsScreen
+
+WhyNot = Callable[["AgentsScreen"], str | None]
+
+
+class Key(NamedTuple):
+    keys: tuple[str, ...]
+    help: str
+    run: Callable[["AgentsScreen"], object]
+    why_not: WhyNot = lambda view: None
+    label: str = ""  # with one, the footer offers it
+    side: Literal["left", "right"] = "left"
+
+
+def _agent(why_not: Callable[[AgentStatus], str | None]) -> WhyNot:
+    def check(view: "AgentsScreen") -> str | None:
+        if view.deck.mirror.lost:
+            return "there is no daemon"
+        return why_not(view.table.selected) if view.table.selected else "no agent is listed"
+
+    return check
+
+
+def _job(verb: Verb) -> WhyNot:
+    return _agent(partial(why_not_start, verb))
+
+
+_running = _agent(lambda agent: None if agent.busy else f"{agent.name} has no job running")
+_others = _agent(lambda agent: None if agent.others else "there is no other copy")
+
+# The footer offers them in this order. Laid out by hand, to read as a table.
+# fmt: off
+KEYS = (
+    Key(("x",), "Cancel the job; the copy in use stays", lambda v: v.verbs.cancel(), _running,
+        "cancel"),
+    Key(("i",), "Install it in a folder of its own", lambda v: v.verbs.install(), _job("install"),
+        "install"),
+    Key(("l",), "Log in, in a terminal", lambda v: v.verbs.log_in(), _agent(why_not_log_in),
+        "log in"),
+    Key(("u",), "Update it to the newest version", lambda v: v.verbs.start("update"),
+        _job("update"), "update"),
+    Key(("m",), "List its models, modes and commands", lambda v: v.verbs.offers(),
+        _agent(why_not_use), "models"),
+    Key(("t",), "Test the connection, which calls a model", lambda v: v.verbs.test(),
+        _agent(why_not_use), "test"),
+    Key(("X",), "Uninstall the copy that Quarterdeck installed", lambda v: v.verbs.uninstall(),
+        _job("uninstall"), "uninstall"),
+    Key(("r",), "Repair it, by installing the same version afresh",
+        lambda v: v.verbs.start("repair"), _job("repair"), "repair"),
+    Key(("c",), "Choose another copy", lambda v: v.verbs.choose_copy(), _others, "copy"),
+    Key(("I",), "Install it by another method", lambda v: v.verbs.choose_method(), _job("install")),
+    Key(("v",), "Look up the newest version", lambda v: v.verbs.start("check"), _job("check")),
+    Key(("H",), "Run the doctor", lambda v: open_doctor(v.deck), label="doctor"),
+    Key(("R",), "Probe every agent again", lambda v: v.refresh_all(), label="refresh"),
+    Key(("j", "down"), "Next agent", lambda v: v.table.move(1)),
+    Key(("k", "up"), "Previous agent", lambda v: v.table.move(-1)),
+    Key(("g", "home"), "First agent", lambda v: v.table.jump(False)),
+    Key(("G", "end"), "Last agent", lambda v: v.table.jump(True)),
+    Key(("space", "pagedown"), "Down a page of the details", lambda v: v.page(1)),
+    Key(("b", "pageup"), "Up a page of the details", lambda v: v.page(-1)),
+    Key(("?",), "List the keys, and run one", lambda v: v.help(), label="help", side="right"),
+    Key(("q", "esc", "A", "ctrl+c"), "Leave; jobs go on", lambda v: v.close(), label="back",
+        side="right"),
+)
+# fmt: on
