@@ -1,6 +1,7 @@
 import pytest
 
-from quarterdeck.agents.catalog import list_agents, route_for, vendor_state
+from quarterdeck.agents.catalog import route_for, vendor_state
+from quarterdeck.agents.copies import list_agents
 from quarterdeck.config.settings import AgentSettings, Settings
 from quarterdeck.model.errors import Refused
 from quarterdeck.system.environment import for_child
@@ -25,7 +26,7 @@ def test_agents_are_listed_installed_or_not(env, tmp_path):
     claude, codex, *_, own = list_agents(settings, env)
     assert (claude.path, codex.path) == (str(tmp_path / "bin/claude"), None)
     assert (own.id, own.scripted) == ("a", True)
-    with pytest.raises(Refused, match="npm install -g @openai/codex"):
+    with pytest.raises(Refused, match="qd agents install codex"):
         route(env, "codex")
 
 

@@ -92,7 +92,8 @@ class AgentVerbs:
             except Refused as error:
                 if error.code != "needs_native" or not self._view.is_current:
                     raise
-                return await self.test(native=True)
+                await self.test(native=True)
+                return
             task = await self._call(Submit(plan))
             self._deck.mirror.learn([task])
             self._view.close()
