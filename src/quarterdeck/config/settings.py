@@ -1,82 +1,137 @@
-"""Every setting, declared once with its type, limits and default."""
+"""Every setting, declared once with its type, limits, default and help: see `section.py`."""
 
 from typing import Annotated, Literal
 
-from msgspec import Meta, Struct
+from msgspec import Meta
 
-Seconds = Annotated[float, Meta(gt=0, le=7 * 86400)]
-Rounds = Annotated[int, Meta(ge=0, le=20)]
-Argv = Annotated[tuple[str, ...], Meta(min_length=1)]
-CommandLine = str | Argv
+from quarterdeck.config.section import CRITICAL, PER_PROJECT
+from quarterdeck.config.section import Argv as Argv
+from quarterdeck.config.section import CommandLine as CommandLine
+from quarterdeck.config.section import Rounds as Rounds
+from quarterdeck.config.section import Seconds as Seconds
+from quarterdeck.config.section import Section as Section
 
-
-class Section(Struct, frozen=True, forbid_unknown_fields=True):
-    """A misspelt key is refused, because ignoring it could drop a check or a limit."""
+_Folder = Annotated[str, Meta(pattern=r"\A(/|~/)[^\x00]+\Z", title="a path from / or ~/")]
 
 
 class AgentSettings(Section, frozen=True):
-    protocol: Literal["claude", "codex", "acp", "command", "api", "handoff"] | None = None
-    path: str | None = None  # this copy and no other
-    argv: tuple[str, ...] = ()  # the whole command line of an agent that is not built in
-    env: tuple[str, ...] = ()  # secret-named variables that it may see
-    state: tuple[str, ...] = ()  # folders that it may write besides its workspace
-    base_url: str = ""  # this and the next three are an API route's
-    dialect: Literal["openai", "anthropic"] = "openai"
-    key_variable: str | None = None
-    model: str | None = None
-    scripted: bool = False
+    protocol: Annotated[
+        Literal["claude", "codex", "acp", "command", "api", "handoff"] | None,
+        Meta(description="How to talk to an agent that is not built in"),
+    ] = None
+    path: Annotated[str | None, Meta(description="Run this copy and no other")] = None
+    argv: Annotated[
+        tuple[str, ...], Meta(description="The whole command line of an agent that is not built in")
+    ] = ()
+    env: Annotated[tuple[str, ...], Meta(description="Secret-named variables that it may see")] = ()
+    state: Annotated[
+        tuple[str, ...], Meta(description="Folders that it may write besides its workspace")
+    ] = ()
+    base_url: Annotated[str, Meta(description="An API route's address")] = ""
+    dialect: Annotated[
+        Literal["openai", "anthropic"], Meta(description="The API that the address speaks")
+    ] = "openai"
+    key_variable: Annotated[
+        str | None, Meta(description="The variable that holds an API route's key")
+    ] = None
+    model: Annotated[str | None, Meta(description="An API route's model")] = None
+    scripted: Annotated[
+        bool, Meta(description="A stand-in that calls no model, so its cost is made up")
+    ] = False
 
 
 class TerminalSettings(Section, frozen=True):
-    core: Literal["auto", "ghostty", "pyte"] = "auto"
-    escape_key: str = "ctrl+]"  # the one key that a terminal's program does not get
+    core: Annotated[
+        Literal["auto", "ghostty", "pyte"], Meta(description="The emulator for new terminals")
+    ] = "auto"
+    escape_key: Annotated[
+        str, Meta(description="The one key that a terminal's program does not get")
+    ] = "ctrl+]"
 
 
 class CheckSettings(Section, frozen=True):
-    cmd: CommandLine
-    name: str | None = None
-    timeout: Seconds = 600
-    optional: bool = False
+    cmd: Annotated[CommandLine, Meta(description="The command; no shell runs")]
+    name: Annotated[str | None, Meta(description="What to call it; unset, its program")] = None
+    timeout: Annotated[Seconds, Meta(description="Seconds that it may take")] = 600
+    optional: Annotated[bool, Meta(description="Its failure only warns")] = False
 
 
 class ProjectSettings(Section, frozen=True):
     """quarterdeck.toml. What is unset comes from the user's settings, or from the stack."""
 
     default_agent: str | None = None
-    setup: tuple[CommandLine, ...] | None = None
-    copy: tuple[str, ...] | None = None
-    checks: tuple[CheckSettings, ...] | None = None
-    check_concurrency: Annotated[int, Meta(ge=1, le=4)] | None = None
-    require_changes: bool | None = None
+    setup: Annotated[
+        tuple[CommandLine, ...] | None,
+        Meta(description="Commands that prepare each workspace; unset, they are derived"),
+        CRITICAL,
+    ] = None
+    copy: Annotated[
+        tuple[str, ...] | None, Meta(description="Ignored files that a workspace needs")
+    ] = None
+    checks: Annotated[
+        tuple[CheckSettings, ...] | None,
+        Meta(description="Commands that judge the work; unset, they are derived"),
+        CRITICAL,
+    ] = None
+    check_concurrency: Annotated[
+        Annotated[int, Meta(ge=1, le=4)] | None,
+        Meta(description="Checks at once; 1 if a check needs what an earlier one builds"),
+    ] = None
+    require_changes: Annotated[
+        bool | None, Meta(description="A task that changes no file fails, unless this is false")
+    ] = None
 
 
 class Settings(Section, frozen=True):
     """config.toml"""
 
-    concurrency: Annotated[int, Meta(ge=1, le=256)] = 4
-    default_agent: str | None = None
-    rounds: Rounds = 2
-    task_timeout: Seconds = 7200
-    idle_timeout: Seconds = 1200
-    approval_timeout_minutes: Annotated[float, Meta(ge=1, le=1440)] = 60
-    min_free_mb: Annotated[int, Meta(ge=0, le=1 << 40)] = 256
-    native_projects: tuple[str, ...] = ()
-    install_root: Annotated[str, Meta(pattern=r"\A(/|~/)[^\x00]+\Z")] | None = None  # for agents
-    terminal: TerminalSettings = TerminalSettings()
-    agents: dict[str, AgentSettings] = {}
-    projects: dict[str, ProjectSettings] = {}  # by folder
+    concurrency: Annotated[int, Meta(ge=1, le=256, description="Packages that run at once")] = 4
+    default_agent: Annotated[
+        str | None, Meta(description="The agent for a task that names none"), PER_PROJECT
+    ] = None
+    rounds: Annotated[
+        Rounds, Meta(description="Rework rounds after the first attempt"), PER_PROJECT
+    ] = 2
+    task_timeout: Annotated[
+        Seconds, Meta(description="Seconds of work for a task"), PER_PROJECT
+    ] = 7200
+    idle_timeout: Annotated[
+        Seconds, Meta(description="Seconds that an agent may be silent"), PER_PROJECT
+    ] = 1200
+    approval_timeout_minutes: Annotated[
+        float, Meta(ge=1, le=1440, description="Then an unanswered permission is denied")
+    ] = 60
+    min_free_mb: Annotated[
+        int, Meta(ge=0, le=1 << 40, description="With less disk free, nothing starts")
+    ] = 256
+    native_projects: Annotated[
+        tuple[str, ...], Meta(description="Folders whose tasks run with no sandbox")
+    ] = ()
+    install_root: Annotated[
+        _Folder | None, Meta(description="Where agents are installed; unset, beside the state")
+    ] = None
+    terminal: Annotated[TerminalSettings, Meta(description="Terminals")] = TerminalSettings()
+    agents: Annotated[
+        dict[str, AgentSettings], Meta(description="An agent of your own, or a built-in one's copy")
+    ] = {}
+    projects: Annotated[
+        dict[str, ProjectSettings],
+        Meta(description="By folder, the keys of quarterdeck.toml, for where it leaves them unset"),
+    ] = {}
 
 
 class PackageSettings(Section, frozen=True):
-    id: str
-    brief: str
-    after: tuple[str, ...] = ()
-    agent: str | None = None
-    model: str | None = None
-    checks: tuple[str | CheckSettings, ...] | None = None  # unset, the task's
+    id: Annotated[str, Meta(description="Its name within the task")]
+    brief: Annotated[str, Meta(description="What its agent is to do")]
+    after: Annotated[tuple[str, ...], Meta(description="The packages that it builds on")] = ()
+    agent: Annotated[str | None, Meta(description="Its agent; unset, the task's")] = None
+    model: Annotated[str | None, Meta(description="Its model")] = None
+    checks: Annotated[
+        tuple[str | CheckSettings, ...] | None, Meta(description="Its checks; unset, the task's")
+    ] = None
 
 
 class PackagesFile(Section, frozen=True):
     """--packages FILE"""
 
-    packages: tuple[PackageSettings, ...] = ()
+    packages: Annotated[tuple[PackageSettings, ...], Meta(description="The team"), CRITICAL] = ()
