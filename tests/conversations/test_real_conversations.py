@@ -92,3 +92,14 @@ def test_an_unknown_model_lists_the_candidates(agent):
     task = agent.world.run("@@status 404", agent=agent.name, model="no-such-1")
     assert task.reason == "model_unavailable"
     assert {"claude": "haiku", "codex": "gpt-"}[agent.name] in task.message.partition("--model")[2]
+
+
+def test_the_agent_s_own_plan_reaches_the_log(agent):
+    calls = {
+        "claude": '@@tool TaskCreate {"subject": "Read", "description": "It"}\n'
+        '@@tool TaskUpdate {"taskId": "1", "status": "completed"}',
+        "codex": '@@tool update_plan {"plan": [{"step": "Read", "status": "completed"}]}',
+    }
+    task = agent.world.run(f"{calls[agent.name]}\n@@say Done", agent=agent.name, read_only=True)
+    log = agent.world.qd_json("log", task.id)
+    assert [entry["text"] for entry in log if entry["kind"] == "plan"][-1:] == ["[x] Read"], log

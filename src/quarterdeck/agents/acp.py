@@ -3,6 +3,7 @@
 import asyncio
 import re
 from collections import defaultdict
+from contextlib import suppress
 from functools import partial
 
 from quarterdeck import __version__
@@ -19,6 +20,7 @@ from quarterdeck.model.plan import Capabilities
 
 VERSION = 1
 AUTH_REQUIRED, NOT_FOUND = -32000, -32002
+INPUT_SECONDS = 1
 MAX_PROMPTS = 30  # in one turn: each denial can call for another
 SILENT = "it ended its turn without a word or an action. Check its login and its model"
 _CANCELLED: Message = {"outcome": {"outcome": "cancelled"}}
@@ -221,7 +223,7 @@ class AcpAdapter(Described, RpcPeer):
             if output := text_of(update["content"]):
                 self.host.tool_output(output)
             del self._tools[update["toolCallId"].text]
-        elif call.status == "in_progress":
+        elif call.status == "in_progress" and call.known.is_set():
             self._announce(call)
 
     def _tool(self, update: Fields) -> ToolCall:
@@ -242,11 +244,13 @@ class AcpAdapter(Described, RpcPeer):
             self.reply(request, None)
             return
         call = self._tool(request["params"]["toolCall"])
-        self._announce(call)
         self._open_requests[key := request["id"].shown()] = request
         self.spawn(key, partial(self._decide, request, call))
 
     async def _decide(self, request: Fields, call: ToolCall) -> None:
+        with suppress(TimeoutError):
+            await asyncio.wait_for(call.known.wait(), INPUT_SECONDS)
+        self._announce(call)
         # By kind, and the first of it: a later one may also change the mode.
         options = {o["kind"].text: o["optionId"].raw for o in [*request["params"]["options"]][::-1]}
         summary = call.summary(self.turn.workspace)
@@ -260,6 +264,7 @@ class AcpAdapter(Described, RpcPeer):
         if not decision.allowed:
             self._denials.append((summary, decision.message))
             self._stalled = True
+            self._meter.complete &= not self._habits.forgets_denied
         option = options.get("allow_once" if decision.allowed else "reject_once")
         selected: Message = {"outcome": {"outcome": "selected", "optionId": option}}
         self._open_requests.pop(request["id"].shown(), None)

@@ -1,5 +1,6 @@
 """An ACP tool call, put together from its updates, as a line for the log and as a request."""
 
+import asyncio
 import difflib
 import json
 import os
@@ -29,6 +30,7 @@ class ToolCall:
         self._content = self._locations = Fields()
         self.title = self.kind = self.status = ""
         self.announced = False
+        self.known = asyncio.Event()  # some agents ask first, and say what for a moment later
 
     def merge(self, update: Fields) -> None:
         """A request for permission may be nearly empty, so what is empty changes nothing."""
@@ -42,6 +44,8 @@ class ToolCall:
             with suppress(ValueError, RecursionError):
                 given = Fields(json.loads(text_of(update["content"])))
         self._input |= {key: value.raw for key, value in given.members().items() if value}
+        if self._command() or self._input or self._locations:
+            self.known.set()
 
     def summary(self, workspace: str) -> str:
         if command := self._command():

@@ -89,6 +89,7 @@ def route_for(
             if (folder := kept.path(env)) in state
             for name in kept.protected
         ),
+        masked=vendor.masked if vendor else (),
         scripted=own.scripted,
     )
 

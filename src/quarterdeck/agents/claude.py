@@ -60,7 +60,7 @@ class ClaudeAdapter(Peer):
         if turn.sandboxed:
             settings["sandbox"] = {"enabled": False}  # its own cannot start inside ours
             argv += ["--setting-sources", "user", "--strict-mcp-config"]
-            argv += [f"--add-dir={f}" for f in folders_down_to(turn)]
+            argv += [f"--add-dir={f}" for f in folders_down_to(turn.workspace, turn.cwd)]
         options = {"model": route.model, "effort": route.effort, "resume": turn.session}
         argv += [f"--{name}={value}" for name, value in options.items() if value]
         return [*argv, "--settings", json.dumps(settings)]

@@ -1,11 +1,11 @@
 """Codex, over the JSON-RPC of `codex app-server`."""
 
 import asyncio
-import itertools
 import re
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
+from typing import ClassVar
 
 from quarterdeck import __version__
 from quarterdeck.agents import codex_requests, failures
@@ -13,7 +13,8 @@ from quarterdeck.agents.contract import Host, Image, Step, Turn, TurnEnd
 from quarterdeck.agents.fields import Fields
 from quarterdeck.agents.meters import CodexMeter
 from quarterdeck.agents.paths import folders_down_to, instructions, shortened
-from quarterdeck.agents.peer import Message, Peer
+from quarterdeck.agents.peer import Message
+from quarterdeck.agents.rpc import Refusal, RpcPeer
 from quarterdeck.model.money import Payer
 from quarterdeck.model.plan import Capabilities
 
@@ -27,11 +28,8 @@ _PAYERS: dict[str, Payer] = {
 }
 
 
-class _Refusal(Exception):
-    """Codex answered a request of ours with an error."""
-
-
-class CodexAdapter(Peer):
+class CodexAdapter(RpcPeer):
+    envelope: ClassVar[Message] = {}
     can = Capabilities(
         ask=True, steer=True, resume=True, model=True, effort=True, images=True, usage=True
     )
@@ -42,8 +40,6 @@ class CodexAdapter(Peer):
     def __init__(self, turn: Turn, host: Host) -> None:
         super().__init__(turn, host)
         self._meter = CodexMeter("scripted" if turn.route.scripted else "unknown")
-        self._ids = itertools.count(1)
-        self._calls: dict[int, asyncio.Future[Fields]] = {}
         self._thread = ""
         self._models: dict[str, str] = {}  # by thread; sub-agents have threads of their own
         self._turns: set[str] = set()  # all that began in this process
@@ -61,10 +57,10 @@ class CodexAdapter(Peer):
     async def begin(self) -> None:
         try:
             client = {"name": "quarterdeck", "title": "Quarterdeck", "version": __version__}
-            await self._call("initialize", {"clientInfo": client})
-            self.send({"method": "initialized"})
+            await self.call("initialize", {"clientInfo": client})
+            self.notify("initialized")
             # Logged out, it would send the prompt all the same and retry the refusal.
-            login = await self._call("account/read", {})
+            login = await self.call("account/read", {})
             if login["requiresOpenaiAuth"] and not login["account"]:
                 return self.finish(failures.login_required(self.turn, "", LOGIN))
             if login["account"] and not self.turn.route.scripted:
@@ -73,48 +69,32 @@ class CodexAdapter(Peer):
                 self.spawn("models", self._list_models)
             await self._open_thread()
             await self._start_turn(self.turn.prompt, self.turn.images)
-        except _Refusal as refusal:
+        except Refusal as refusal:
             self.finish(self._refused(str(refusal)))
 
     def interrupt(self) -> None:
         for thread, turn in self._active.items():
-            self._request("turn/interrupt", {"threadId": thread, "turnId": turn})
+            self.request("turn/interrupt", {"threadId": thread, "turnId": turn})
 
     def settle(self) -> None:
         # A reply that is cut off reports no tokens, so what came before it stays partial.
         if self._completed or not self._turns:
             self.host.usage(self._meter.so_far())
 
-    def receive(self, message: Fields) -> None:
-        method, params = message["method"].text, message["params"]
-        if method and message["id"].raw is not None:
-            changes = self._changes.get(params["itemId"].text, Fields())
-            self.spawn(message["id"].shown(), partial(self._serve, message, changes))
-        elif method:
-            self._notified(method, params, params["threadId"].text)
-        elif (call := self._calls.pop(message["id"].count, None)) and not call.done():
-            call.set_result(message)
-
-    def _request(self, method: str, params: Message) -> int:
-        request_id = next(self._ids)
-        self.send({"id": request_id, "method": method, "params": params})
-        return request_id
-
-    async def _call(self, method: str, params: Message) -> Fields:
-        call = asyncio.get_running_loop().create_future()
-        self._calls[self._request(method, params)] = call
-        reply: Fields = await call
-        if reply["error"]:
-            raise _Refusal(reply["error"]["message"].text or reply["error"].shown())
-        return reply["result"]
+    def asked(self, request: Fields) -> None:
+        changes = self._changes.get(request["params"]["itemId"].text, Fields())
+        self.spawn(request["id"].shown(), partial(self._serve, request, changes))
 
     async def _list_models(self) -> None:
-        with suppress(_Refusal):
-            self._offered = [m["model"].text for m in (await self._call("model/list", {}))["data"]]
+        with suppress(Refusal):
+            self._offered = [m["model"].text for m in (await self.call("model/list", {}))["data"]]
 
     async def _open_thread(self) -> None:
         turn = self.turn
-        config: Message = {"features.unbounded_connection_retries": False}
+        config: Message = {
+            "features.unbounded_connection_retries": False,
+            "tools.update_plan.enabled": True,  # the log shows its plan
+        }
         # No `cwd`: given one, Codex writes into the user's settings that it trusts the repository.
         params: Message = {
             "model": turn.route.model,
@@ -125,7 +105,7 @@ class CodexAdapter(Peer):
             "config": config,
         }
         if turn.sandboxed:
-            folders = folders_down_to(turn)
+            folders = folders_down_to(turn.workspace, turn.cwd)
             config["projects"] = {str(folder): {"trust_level": "untrusted"} for folder in folders}
             config["shell_environment_policy.ignore_default_excludes"] = False
             # Distrust keeps out the repository's settings, and its AGENTS.md with them.
@@ -133,11 +113,11 @@ class CodexAdapter(Peer):
             params["developerInstructions"] = text or None
         if turn.session:
             params |= {"threadId": turn.session, "excludeTurns": True}
-        opened = await self._call("thread/resume" if turn.session else "thread/start", params)
+        opened = await self.call("thread/resume" if turn.session else "thread/start", params)
         self._thread = opened["thread"]["id"].text
         self._models[self._thread] = opened["model"].text
         if not self._thread or (turn.session and self._thread != turn.session):
-            raise _Refusal("it did not open the conversation that was asked for")
+            raise Refusal("it did not open the conversation that was asked for")
 
     async def _start_turn(self, text: str, images: Sequence[Image] = ()) -> None:
         params = self._input(text, images)
@@ -145,13 +125,14 @@ class CodexAdapter(Peer):
         if self.turn.sandboxed:
             params["sandboxPolicy"] = {"type": "externalSandbox", "networkAccess": "enabled"}
         self._completed = False
-        await self._call("turn/start", params)
+        await self.call("turn/start", params)
 
     def _input(self, text: str, images: Sequence[Image]) -> Message:
         pictures = ({"type": "image", "url": image.url} for image in images)
         return {"threadId": self._thread, "input": [{"type": "text", "text": text}, *pictures]}
 
-    def _notified(self, method: str, params: Fields, thread: str) -> None:
+    def notified(self, method: str, params: Fields) -> None:
+        thread = params["threadId"].text
         match method:
             case "model/rerouted":
                 self._models[thread] = params["toModel"].text
@@ -240,8 +221,7 @@ class CodexAdapter(Peer):
     async def _serve(self, request: Fields, changes: Fields) -> None:
         method = request["method"].text
         result = await codex_requests.reply_to(method, request["params"], changes, self.host)
-        error = {"code": -32601, "message": f"Quarterdeck does not serve {method}"}
-        self.send({"id": request["id"].raw, **({"result": result} if result else {"error": error})})
+        self.reply(request, result)
 
     async def _ask(self, questions: Fields) -> None:
         """Codex does not wait for the answers, so its turn may be over when they come."""
@@ -249,7 +229,7 @@ class CodexAdapter(Peer):
         try:
             if not await self.steer(text):
                 await self._start_turn(text)
-        except _Refusal as refusal:
+        except Refusal as refusal:
             self.finish(self._refused(str(refusal)))
         self._open_questions -= 1
         self._finish_if_done()
@@ -258,8 +238,8 @@ class CodexAdapter(Peer):
         if not (turn := self._active.get(self._thread)):
             return False
         try:
-            await self._call("turn/steer", self._input(text, images) | {"expectedTurnId": turn})
-        except _Refusal:
+            await self.call("turn/steer", self._input(text, images) | {"expectedTurnId": turn})
+        except Refusal:
             return False
         return True
 

@@ -35,6 +35,7 @@ class Acp(Section, frozen=True):
     """Where an agent goes its own way. The patterns are regular expressions."""
 
     tokens: Counting | None = None  # the protocol leaves their scope open, so none is assumed
+    forgets_denied: bool = False  # its figures leave out each call whose tool was denied
     kinds: dict[str, str] = {}  # ACP's kind of tool, by title, if it calls them all `other`
     input_in_content: bool = False  # before it asks, a tool's input comes only as JSON text
     command_in_title: str | None = None  # with the pattern that finds its folder in the content

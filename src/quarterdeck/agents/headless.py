@@ -23,7 +23,7 @@ class HeadlessAdapter(Described):
         self._habits = self.vendor.headless
         self._meter = Meter(self.payer)
         self._session = self._answer = self._message = self._error = ""
-        self._acted = False
+        self._acted = self._accepted = False
 
     def argv(self) -> list[str]:
         turn, habits = self.turn, self._habits
@@ -86,7 +86,8 @@ class HeadlessAdapter(Described):
             self.host.usage_so_far(self._meter.so_far())
 
     def _model_acted(self) -> None:
-        if not self._acted and self._session:
+        if self._session and not self._accepted:
+            self._accepted = True
             self.host.session(self._session)
         self._acted, self._error = True, ""
 

@@ -24,6 +24,8 @@ _PASSED = re.compile(
     r"|\w+_CA_(CERTS|BUNDLE)|PIP_CERT|(VOLTA|PNPM)_HOME|(ASDF|MISE)_DATA_DIR",
     re.IGNORECASE,
 )
+# Keeps npm from a project above. `--prefix` would too, but it loses the machine's own npmrc.
+_HERE = "--workspaces=false"
 
 
 def methods_for(source: Source) -> tuple[Method, ...]:
@@ -59,14 +61,14 @@ class NodeInstaller:
         Path(self._folder, "pnpm-workspace.yaml").write_text("dangerouslyAllowAllBuilds: true\n")
 
     async def latest(self) -> str | None:
-        where = ("--prefix=.", "--fetch-retries=0") if self._method == "npm" else ()
+        where = (_HERE, "--fetch-retries=0") if self._method == "npm" else ()
         said = await self._run([self._method, "view", f"{self.package}@latest", "version", *where])
         return next((line for line in said.splitlines() if VERSION.fullmatch(line)), None)
 
     async def install(self, version: str) -> None:
         command = ["pnpm", "add", "--reporter=append-only"]
         if self._method == "npm":
-            command = ["npm", "install", "--prefix=.", "--no-audit", "--no-fund", "--loglevel=http"]
+            command = ["npm", "install", _HERE, "--no-audit", "--no-fund", "--loglevel=http"]
         await self._run([*command, "--save-exact", f"{self.package}@{version}"])
 
 

@@ -88,7 +88,7 @@ class AcpMeter(Meter):
     counting: Counting | None = None
     booked: int = 0  # nano-dollars of that total
     model: str = ""
-    complete: bool = True  # every prompt that was answered gave its figures
+    complete: bool = True  # no figure is known to be missing
     _cost: int | None = None
 
     def so_far(self) -> tuple[Usage, ...]:

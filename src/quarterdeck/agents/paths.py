@@ -12,16 +12,16 @@ def shortened(path: str, workspace: str) -> str:
     return path.removeprefix(workspace + os.sep)
 
 
-def folders_down_to(turn: Turn) -> list[Path]:
+def folders_down_to(workspace: str, project: str) -> list[Path]:
     """From the top of the workspace to the project."""
-    line = [*reversed(Path(turn.cwd).parents), Path(turn.cwd)]
-    return [folder for folder in line if folder.is_relative_to(turn.workspace)]
+    line = [*reversed(Path(project).parents), Path(project)]
+    return [folder for folder in line if folder.is_relative_to(workspace)]
 
 
 def instructions(turn: Turn, names: tuple[str, ...], unless: tuple[str, ...] = ()) -> str:
     """The first of `names` in each folder down to the project that has none of `unless`."""
     found, top = [], os.path.realpath(turn.workspace)
-    for folder in folders_down_to(turn):
+    for folder in folders_down_to(turn.workspace, turn.cwd):
         if any((folder / name).exists() for name in unless):
             continue
         for name in names:

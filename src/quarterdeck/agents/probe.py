@@ -63,7 +63,7 @@ class Prober:
                 return Fact(True)
             if check.no and re.search(check.no, said):
                 return Fact(False)
-            return Fact(None, f"`{' '.join(check.arguments)}` did not say")
+            return Fact(None, f"`{' '.join(check.arguments)}` does not settle it")
         if not vendor.login_check.by_protocol:
             return Fact(None, "it has no way to tell")
         try:

@@ -12,6 +12,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from quarterdeck.agents.vendor import VENDORS
+from quarterdeck.agents.versions import version_in
 from quarterdeck.config.settings import Settings
 from quarterdeck.model.agent_status import Method
 from quarterdeck.model.errors import Refused
@@ -37,7 +38,8 @@ class Shelf:
             _, method, rest = os.readlink(self._current).split("-", 2)
         except (OSError, ValueError):
             return None
-        return next(((m, rest.rpartition("-")[0]) for m in _PROGRAM_FOLDERS if m == method), None)
+        version = version_in(rest.rpartition("-")[0])
+        return next(((m, version) for m in _PROGRAM_FOLDERS if m == method and version), None)
 
     @property
     def program(self) -> str | None:

@@ -81,6 +81,9 @@ class Vendor(Section, frozen=True):
     keys: tuple[str, ...] = ()  # the variables that can hold its key
     variables_when: dict[str, tuple[str, ...]] = {}  # more of them, by the switch that needs them
     control: tuple[str, ...] = ()  # the names in a repository that configure it
+    masked: tuple[
+        str, ...
+    ] = ()  # those that no switch turns off: in the sandbox it sees them empty
     can: dict[str, bool] = {}  # where it differs from its adapter's `Capabilities`
     unasked: str = ""  # what it cannot be made to ask about, as words to follow its id in a plan
     lost: str | None = None  # a pattern, if it has odd words for a conversation that is gone

@@ -15,7 +15,7 @@ from quarterdeck.protocol.review_commands import ListChanges, ListScopes, ReadDi
 @command("diff")
 @click.argument("task", type=ID, metavar="ID")
 @click.option("--round", "number", type=click.IntRange(1), metavar="N", help="Only round N.")
-@click.option("--package", metavar="NAME", help="With --round: whose round, in a team.")
+@click.option("--package", metavar="NAME", help="Only that package's work, in a team or a race.")
 @click.option("--stat", is_flag=True, help="List the files with their counts instead.")
 def diff(as_json: bool, task: int, number: int | None, package: str | None, stat: bool) -> None:
     """Print a task's work so far, committed or not."""
@@ -33,16 +33,14 @@ def diff(as_json: bool, task: int, number: int | None, package: str | None, stat
 
 
 def _span(task: int, scopes: list[Scope], number: int | None, package: str | None) -> Span | None:
-    if number is None:
-        if package:
-            raise Refused("bad_option", "--package goes with --round.")
+    if number is None and not package:
         return scopes[0].span if scopes else None
     found = [each for each in scopes if each.round == number and package in (None, each.package)]
     if len(found) > 1:
         names = ", ".join(str(each.package) for each in found)
         raise Refused("bad_option", f"Say whose round {number} with --package: {names}.")
     if not found:
-        rounds = ", ".join(f"{each.package} {each.round}" for each in scopes[1:]) or "none yet"
+        rounds = ", ".join(f"{s.package} {s.round}" for s in scopes if s.round) or "none yet"
         raise Refused("no_round", f"Task {task} has no such round. Its rounds: {rounds}.")
     return found[0].span
 

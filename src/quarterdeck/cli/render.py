@@ -11,7 +11,7 @@ from quarterdeck.model.money import CostSummary, Spend
 from quarterdeck.model.plan import Plan
 from quarterdeck.model.report import check_line, verdict_sections
 from quarterdeck.model.status import Reason, Status
-from quarterdeck.model.task import Task, Verdict
+from quarterdeck.model.task import Package, Task, Verdict
 from quarterdeck.model.text import count, one_line, size, visible
 
 _LOG_MARKS = {
@@ -52,7 +52,13 @@ def task(task: Task) -> str:
         "Project": [task.project],
         "Branch": [task.branch] if task.branch else [],
         "Packages": table(
-            (p.id, p.agent, f"{p.status.glyph} {p.status}", count(p.attempts, "attempt"))
+            (
+                p.id,
+                p.agent,
+                f"{p.status.glyph} {p.status}",
+                count(p.attempts, "attempt"),
+                _remark(task, p),
+            )
             for p in task.packages
         ).splitlines(),
         "Worktree": [p.workspace for p in task.packages if p.workspace],
@@ -127,12 +133,20 @@ def _next_steps(task: Task) -> Iterator[str]:
         yield f"qd agents login {task.parked[0].agent}; qd retry {task.id}"
     elif task.reason is Reason.HAND_OFF and task.parked:
         yield f"qd approvals; qd continue {task.id}"
+    elif task.reason is Reason.PICK:
+        yield f"qd diff {task.id} --package NAME; qd continue {task.id} NAME"
     elif task.parked:
         yield f"qd send {task.id} TEXT; qd continue {task.id}"
     elif not abilities.why_not_land(task):
         yield f"qd diff {task.id}; qd land {task.id}"
     elif task.status.ended and task.status is not Status.SUCCEEDED:
         yield f"qd log {task.id}; qd retry {task.id}; qd rework {task.id} TEXT"
+
+
+def _remark(task: Task, package: Package) -> str:
+    still_open = f"{len(package.open_items)} open" if package.open_items else ""
+    facts = (str(package.spend), package.role, still_open, "wins" * (task.winner == package.id))
+    return ", ".join(filter(None, facts)) if task.packages[1:] else ""
 
 
 def _agents(task: Task) -> str:

@@ -4,6 +4,7 @@ import click
 
 from quarterdeck.cli.common import ID, client, command, emit, text_argument
 from quarterdeck.cli.outcome import FAILED, exit_code, print_tasks
+from quarterdeck.model.plan import Elsewhere
 from quarterdeck.model.status import Reason
 from quarterdeck.model.task import Task
 from quarterdeck.protocol import commands
@@ -25,9 +26,15 @@ def cancel(as_json: bool, task: int) -> int:
 @command("retry")
 @_task
 @_wait
-def retry(as_json: bool, task: int, wait: bool) -> int:
+@click.option("--agent", metavar="ID", help="Give it to another agent, in a new conversation.")
+@click.option("--model", metavar="NAME", help="The same, for another model.")
+@click.option("--package", metavar="NAME", help="With those: move only this package.")
+def retry(as_json: bool, task: int, wait: bool, **route: str | None) -> int:
     """Run what is unfinished, in the same worktree and conversation."""
-    return _set_going(commands.Retry(task), as_json, wait)
+    elsewhere = Elsewhere(**route) if route["agent"] or route["model"] else None
+    if route["package"] and not elsewhere:
+        raise click.UsageError("--package goes with --agent or --model.")
+    return _set_going(commands.Retry(task, elsewhere), as_json, wait)
 
 
 @command("rework")

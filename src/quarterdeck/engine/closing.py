@@ -48,7 +48,7 @@ async def close(run: TaskRun, halt: Halt | None) -> None:
     task = mail.given_up(run.task)
     if task.result is None:
         assert halt
-        failed = [p for p in task.packages if p.status is not Status.SUCCEEDED and p.checks]
+        failed = [p for p in task.counted if p.status is not Status.SUCCEEDED and p.checks]
         task = replace(task, checks=failed[0].checks if failed else ())
         await context.state.save(progress.ended(task, halt), *records)
         return
@@ -71,7 +71,7 @@ async def close(run: TaskRun, halt: Halt | None) -> None:
         offer = "Allow sends it back to the agent" if mendable else "Allow goes on to land it"
         detail = f"{cause}\n\n{offer}; deny leaves the result on {task.branch}."
         records.append(context.inbox.item(run.id, "landing", verdict.message, detail))
-        run.log(task.packages[-1].id, "fail", verdict.message)
+        run.log(task.mender.id, "fail", verdict.message)
     if verdict.reason is None:
         task = replace(task, land_into=None)
     await context.state.save(progress.ended(task, verdict), *records)
@@ -86,7 +86,7 @@ async def close_after_crash(run: TaskRun) -> None:
             continue
         task, entries = run.task, list[LedgerEntry]()
         if attempt.agent and (attempt.unbooked or not attempt.booked):
-            route = run.plan.package(attempt.package).route
+            route = run.route(attempt.package)
             usage = attempt.unbooked or (Usage(),)
             task, attempt, entries = ledger.book(task, attempt, route, usage, partial=True)
         attempt = replace(

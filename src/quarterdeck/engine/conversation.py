@@ -11,7 +11,7 @@ from quarterdeck.engine.run import Context, TaskRun
 from quarterdeck.model import abilities
 from quarterdeck.model.errors import Refused
 from quarterdeck.model.message import Attachment, Message
-from quarterdeck.model.status import Status
+from quarterdeck.model.status import Reason, Status
 from quarterdeck.model.task import Package, Task
 from quarterdeck.store.rows import Confirmed, Receipt
 from quarterdeck.system.environment import Environment
@@ -89,7 +89,8 @@ class Conversations:
             task = reopening.followed_up(run, task, package)
             return await self._intake.queue(run, task, Receipt(command, task))
         if all(each.status.ended for each in task.packages):
-            raise Refused("not_now", f"Task {task.id} is being concluded. Send it in a moment.")
+            when = "after you pick a result" if task.reason is Reason.PICK else "in a moment"
+            raise Refused("not_now", f"Task {task.id} is being concluded. Send it {when}.")
         if package.status.ended:
             task = progress.updated(task, reopening.reopened(task, package, run.plan.rounds))
             task = reopening.with_final_merge(task, package)
@@ -107,7 +108,7 @@ class Conversations:
         self, run: TaskRun, name: str, text: str, attached: tuple[Attachment, ...], command: str
     ) -> Task:
         """The same agent and conversation, starting from the checkout as it now is."""
-        plan = await self._planner.follow_up(run.plan, name, text, run.env)
+        plan = await self._planner.follow_up(run.plan, run.route(name), text, run.env)
         if not (earlier := run.task).landed or earlier.continued_by:
             raise Refused("task_changed", f"Task {run.id} changed meanwhile. Look at it again.")
         task, was = progress.new_task(self._state.last_task_id + 1, plan), earlier.package(name)
@@ -129,7 +130,7 @@ class Conversations:
 
     async def _attach(self, run: TaskRun, package: str, text: str) -> tuple[Attachment, ...]:
         check_text(text, "message", MAX_MESSAGE)
-        route = run.plan.package(package).route
+        route = run.route(package)
         if route.protocol == "handoff" and not run.task.status.ended:
             problem = f"You work with {route.agent} yourself. `qd continue {run.id}` checks it."
             raise Refused("not_now", problem)
@@ -147,12 +148,12 @@ class Conversations:
 
 
 def _addressee(task: Task, name: str | None) -> Package:
-    named = [package for package in task.packages if name in (None, package.id)]
+    named = [package for package in task.counted if name in (None, package.id)]
     active = [p for p in named if p.status is not Status.QUEUED and not p.status.ended]
     if len(named) == 1 or len(active) == 1:
         return (active or named)[0]
     problem = f"has no package {name!r}" if name else "has several packages"
-    names = ", ".join(package.id for package in active or task.packages)
+    names = ", ".join(package.id for package in active or task.counted)
     raise Refused("which_package", f"Task {task.id} {problem}. Give --package: {names}.")
 
 

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Coroutine
 from typing import Any
 
-from quarterdeck.engine import closing, landing, progress, result
+from quarterdeck.engine import closing, landing, progress, racing, result
 from quarterdeck.engine.countdown import Countdown
 from quarterdeck.engine.package import PackageJob
 from quarterdeck.engine.run import TaskRun
@@ -20,6 +20,7 @@ class Crew:
         self.jobs: set[asyncio.Task[None]] = set()  # each takes a slot
         self._on_change = on_change
         self._halt: Halt | None = None
+        self._lost: Halt | None = None  # how the others end, once one has won a race
         self._closing: asyncio.Task[None] | None = None
         self._closed = asyncio.Event()
         limit = f"It had worked for its limit of {duration(run.plan.timeout)}. Retry resumes it."
@@ -60,9 +61,9 @@ class Crew:
         try:
             await job.work()
         except asyncio.CancelledError:
-            job.halt(self._halt or closing.INTERRUPTED)
+            job.halt(self._halt or self._lost or closing.INTERRUPTED)
         except Exception as error:
-            job.halt(self._halt or closing.as_halt(error, self.run))
+            job.halt(self._halt or self._lost or closing.as_halt(error, self.run))
         finally:
             self._clock.stop()
 
@@ -92,13 +93,21 @@ class Crew:
 
     def advance(self) -> None:
         """With no job left, close the task or deliver it, unless a package still waits."""
+        if not self.stopping and (winner := racing.clear_winner(self.run.task)):
+            self._lost = racing.lost_to(winner)
+            racing.declare(self.run, winner)
+            for job in self.jobs:  # soon, so that one not yet begun can still record its end
+                asyncio.get_running_loop().call_soon(job.cancel)
         task = self.run.task
         if self.jobs or self._closing:
             return
         if self._halt or task.result:
             self._close(self._halt)
         elif all(package.status.ended for package in task.packages):
-            if failure := progress.failure(task):
+            if task.race and not task.winner and racing.passed(task):
+                if task.reason is not Reason.PICK:
+                    racing.ask_for_pick(self.run)
+            elif failure := progress.failure(task):
                 self._close(failure)
             else:
                 self.start_delivery()

@@ -25,7 +25,7 @@ from quarterdeck.model import abilities
 from quarterdeck.model.approval import Approval
 from quarterdeck.model.disk import DiskUse
 from quarterdeck.model.errors import Refused
-from quarterdeck.model.plan import Plan
+from quarterdeck.model.plan import Elsewhere, Plan
 from quarterdeck.model.status import Halt, Reason, Status
 from quarterdeck.model.task import Task
 from quarterdeck.store.rows import Confirmed, Paused, Receipt, Storable
@@ -107,13 +107,21 @@ class Engine:
         await crew.closed()
         return await self._acknowledge(run.task, command)
 
-    async def retry(self, task_id: int, env: Environment, command: str) -> Task:
+    async def retry(
+        self, task_id: int, elsewhere: Elsewhere | None, env: Environment, command: str
+    ) -> Task:
         run = await self.open(task_id, env)
-        if parked := [package.id for package in run.task.parked]:
-            self.intake.go_on(run, parked)
-            return await self._acknowledge(run.task, command)
-        self.intake.require_vacant(run.task)
-        task = self._scheduler.hold_or_release(reopening.retried(run))
+        abilities.require(abilities.why_not_retry, run.task)
+        parked = [package.id for package in run.task.parked]
+        task = run.task
+        if elsewhere:
+            task = reopening.rerouted(task, self.planner.other_routes(run, elsewhere))
+        if parked:
+            task, closed = self.intake.release(run, task, parked)
+            await self.state.save(task, *closed, Receipt(command, task))
+            return task
+        self.intake.require_vacant(task)
+        task = self._scheduler.hold_or_release(reopening.retried(task, run.plan.rounds))
         return await self.intake.queue(run, task, Receipt(command, task))
 
     async def rework(self, task_id: int, text: str, env: Environment, command: str) -> Task:
@@ -206,6 +214,8 @@ class Engine:
         receipt = Receipt(command, approval)
         if approval.package and approval.kind in parking.KINDS.values():
             await self.intake.settle(run, approval.package, approval, receipt)
+        elif run.task.reason is Reason.PICK:
+            await self.intake.pick(run, approval, receipt)
         elif allow and approval.kind == "landing":
             assert run.task.land_into
             await self._start_landing(
@@ -221,7 +231,11 @@ class Engine:
         waiting = self.inbox.of_task(task_id)
         if question := next((a for a in waiting if a.kind == "question"), None):
             check_text(text, "answer")
-            await self.inbox.close(decided(question, "answered", text), command=command)
+            answered = decided(question, "answered", text)
+            if run.task.reason is Reason.PICK:
+                self.intake.pick(run, answered)
+                return await self._acknowledge(run.task, command)
+            await self.inbox.close(answered, command=command)
             return run.task
         if not (parked := run.task.parked):
             hint = f"Allow or deny approval {waiting[0].id}." if waiting else "Send it a message."

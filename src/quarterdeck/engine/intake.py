@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Collection, Iterator
 from contextlib import contextmanager
 
-from quarterdeck.engine import parking, progress
+from quarterdeck.engine import parking, progress, racing
 from quarterdeck.engine.crew import Crew
 from quarterdeck.engine.run import Context, TaskRun
 from quarterdeck.engine.scheduler import Scheduler
@@ -82,12 +82,22 @@ class Intake:
                 self.go_on(crew.run, [other.package])
         return saved
 
+    def pick(self, run: TaskRun, question: Approval, *also: Storable) -> Awaitable[None]:
+        """The answer names the winner of a race. Denying it gives the task up."""
+        if question.outcome == "denied":
+            saved = self._state.save(question, *also)
+            self.crew(run).halt(Halt(None, "No result was picked.", Status.CANCELLED))
+            return saved
+        saved = self._state.save(racing.picked(run.task, question.answer), question, *also)
+        self.crew(run).advance()
+        return saved
+
     def lend(self, env: Environment) -> None:
         """Give this environment to the tasks whose own was lost with the last daemon."""
         for task_id, plan in list(self.without_caller.items()):
             run, lacking = TaskRun(self._context, task_id, plan, env), False
             for package in run.task.packages:
-                names = plan.package(package.id).route.key_names
+                names = run.route(package.id).key_names
                 missing = ", ".join(name for name in names if name not in env)
                 lacking |= bool(missing) and not package.status.ended
                 if missing and package.status is Status.QUEUED:

@@ -88,7 +88,7 @@ async def require_nothing_left_out(run: TaskRun) -> None:
     advice = f"Recheck task {task.id} to take that in"
     if task.branch and await repository.tip(task.branch) not in (task.result, None):
         raise Halt(Reason.LANDING_BLOCKED, f"{task.branch} has commits of yours. {advice}.")
-    for package in task.packages:
+    for package in (each for each in task.counted if not each.read_only):
         worktree = await run.workspace(package)
         if isinstance(worktree, Worktree) and await worktree.edits_since(package.commit or ""):
             problem = f"{worktree.path} was edited after the checks."

@@ -54,9 +54,10 @@ async def merge_packages(
     run: TaskRun, base: str, packages: Sequence[Package]
 ) -> tuple[str, tuple[str, ...]]:
     """One commit with all their work, and the files in which that left conflict markers."""
-    depended_on = {name for package in packages for name in package.after}
-    commits = [p.commit for p in packages if p.commit and p.id not in depended_on] or [base]
-    repository, merged = await run.repository(), commits[0]
+    repository = await run.repository()
+    # Not by the graph: a package may have gone on after those that depend on it had started.
+    commits = await repository.tips([p.commit for p in packages if p.commit and not p.read_only])
+    merged = commits[0] if commits else base
     conflicts: dict[str, None] = {}
     for commit in commits[1:]:
         merge = await repository.merge(merged, commit)

@@ -1,6 +1,6 @@
 """Getting a package's workspace ready for its next round, wherever the last one stopped."""
 
-from quarterdeck.engine import prompts
+from quarterdeck.engine import prompts, reviewing
 from quarterdeck.engine.merging import merge_packages, task_base
 from quarterdeck.engine.run import TaskRun
 from quarterdeck.model.status import Halt, Reason
@@ -53,11 +53,25 @@ def _take_merge(run: TaskRun, name: str) -> None:
 
 async def _choose_start(run: TaskRun, name: str) -> None:
     """Its dependencies' work, merged. Where that conflicts, this package's agent resolves it."""
-    base, package = await task_base(run), run.task.package(name)
-    earlier = [run.task.package(each) for each in package.after]
-    start, conflicts = await merge_packages(run, base, earlier)
+    start, conflicts = await _earlier_work(run, name)
     told = prompts.resolve(conflicts, "The work of earlier parts") if conflicts else ""
-    feedback = f"{package.feedback}\n\n{told}".strip()
+    feedback = f"{run.task.package(name).feedback}\n\n{told}".strip()
     run.update_package(
         name, start=start, commit=start, merged=start, conflicts=conflicts, feedback=feedback
     )
+
+
+async def bring_up_to_date(run: TaskRun, name: str) -> bool:
+    """A reader is given the earlier work as it now is. False if that must first be resolved."""
+    start, conflicts = await _earlier_work(run, name)
+    if conflicts:
+        run.log(name, "note", f"What it is to read conflicts in {', '.join(conflicts[:10])}.")
+        reviewing.send_conflicts(run, run.task.package(name), start, conflicts)
+    elif start != run.task.package(name).commit:
+        run.update_package(name, start=start, merge_in=start)
+    return not conflicts
+
+
+async def _earlier_work(run: TaskRun, name: str) -> tuple[str, tuple[str, ...]]:
+    base = await task_base(run)
+    return await merge_packages(run, base, run.task.before(run.task.package(name)))

@@ -11,11 +11,11 @@ from quarterdeck.checks.compare import same_failures
 from quarterdeck.checks.declare import distinct
 from quarterdeck.checks.run import passed, summary
 from quarterdeck.checks.stack import is_manifest
-from quarterdeck.engine import judging, mail, progress, prompts
+from quarterdeck.engine import judging, mail, progress, prompts, reviewing
 from quarterdeck.engine.findings import look_over
 from quarterdeck.engine.judging import Results
 from quarterdeck.engine.merging import unresolved_conflicts
-from quarterdeck.engine.opening import open_workspace
+from quarterdeck.engine.opening import bring_up_to_date, open_workspace
 from quarterdeck.engine.parking import KINDS, Parked, hand_off, park
 from quarterdeck.engine.run import TaskRun
 from quarterdeck.engine.site import Site
@@ -36,6 +36,7 @@ class PackageJob:
         self._spec = run.plan.package(package_id)
         self._attempt: Attempt | None = None  # while one is open
         self._failed: list[Attempt] = []
+        self._again = False  # once others have mended what it is to read
         self._reinstalled = False  # before the last checks
 
     @property
@@ -45,10 +46,12 @@ class PackageJob:
     @property
     def _whole(self) -> bool:
         """Whether its commit is the task's result."""
-        return self._package.holds_all or len(self._run.plan.packages) == 1
+        return self._run.task.is_whole(self._package)
 
     @property
     def _checks(self) -> tuple[Check, ...]:
+        if self._package.read_only:
+            return ()
         return distinct((*(self._run.plan.checks if self._whole else ()), *self._spec.checks))
 
     @property
@@ -62,13 +65,21 @@ class PackageJob:
     def _has_mail(self) -> bool:
         return bool(mail.queued(self._run.task, self._id))
 
+    @property
+    def _has_author(self) -> bool:
+        """It reviews, and there is somebody to mend what it finds."""
+        return self._spec.reviews and bool(reviewing.author(self._run.task, self._package))
+
     async def work(self) -> None:
         """Returns once the package has succeeded; otherwise raises, and `halt` records why."""
-        if self._run.plan.nowhere:
+        run, package = self._run, self._package
+        if run.plan.nowhere:
             await self._round(None)
+        elif package.read_only and package.after and not await bring_up_to_date(run, self._id):
+            self._again = True
         else:
             await self._work_in_workspace()
-        if self._has_mail:  # it came during the checks
+        if self._again or self._has_mail:
             self._update(status=Status.QUEUED)
         else:
             self._update(status=Status.SUCCEEDED, ended_at=time.time())
@@ -80,7 +91,7 @@ class PackageJob:
             assert commit
             if not self._package.prepared:
                 self._update(message="Setting up")
-                await site.prepare(commit)
+                await site.prepare(commit, install=not self._package.read_only)
                 self._update(prepared=commit, message="")
             if not self._package.attempts and not self._package.by_hand and commit == self._base:
                 self._update(message="Checking the base")
@@ -108,7 +119,7 @@ class PackageJob:
         await self._update(attempts=self._attempt.number, status=status, checks=())
         if agent:
             await self._agent_turn(site)
-        if not site or self._run.plan.request.read_only:
+        if not site or package.read_only:
             return self._answered()
         if not package.awaits_checks:
             await self._commit(site)
@@ -154,6 +165,8 @@ class PackageJob:
                 self._attempt = turn.attempt
             self._attempt = replace(self._attempt, answer=plain(end.answer[-ANSWER_CHARACTERS:]))
             told |= turn.opened
+            if (left := prompts.still_open(self._spec, self._package, end.answer)) is not None:
+                self._update(open_items=left)
             if end.failure is Reason.TURN_INTERRUPTED and self._has_mail:
                 continue
             if end.failure is Reason.SESSION_LOST:
@@ -170,26 +183,54 @@ class PackageJob:
         package, plan = self._package, self._run.plan
         if package.session:
             feedback = "" if told else package.feedback
-            return feedback or ("" if self._has_mail else prompts.GO_ON), ()
+            lead = feedback or ("" if self._has_mail else prompts.GO_ON)
+            return "\n\n".join(filter(None, (lead, prompts.reminder(plan, package)))), ()
         database = self._run.context.state.database
         attempts = await database.attempts(self._run.id) if package.after else []
-        reports = {a.package: a.answer for a in attempts if a.package in package.after and a.answer}
+        route = self._run.route(self._id)
+        last = {a.package: a for a in attempts if a.package in package.after and a.answer}
+        reports = [prompts.report(attempt, route.can.board) for attempt in last.values()]
         # A plain program gets the brief as it was written.
-        route = self._spec.route
         plain_program = route.protocol == "command" or not route.can.files
-        rules = "" if plain_program else prompts.house_rules(plan.request, self._checks)
+        rules = "" if plain_program else prompts.house_rules(plan, self._id, self._checks)
+        if self._has_author:
+            rules = f"{rules}\n\n{prompts.ask_for_verdict(self._run.task.base)}".strip()
         in_mail = any(m.text == self._spec.brief for m in mail.queued(self._run.task, self._id))
         opening = prompts.opening(plan, package, reports, rules, with_brief=not in_mail)
         return opening, self._run.task.attachments
 
     def _answered(self) -> bool:
         assert self._attempt
-        if not (answer := self._attempt.answer.strip()):
+        answer, message = self._attempt.answer.strip(), "Answered"
+        if not self._attempt.agent:
+            message = "Passed over by your recheck"
+        elif not answer:
             raise Halt(Reason.AGENT_FAILED, f"{self._package.agent} gave no answer.")
-        self._run.update(answer=answer)
-        self._close_attempt(Status.SUCCEEDED, None, "Answered")
-        self._update(feedback="")
+        elif self._has_author:
+            if not (approves := reviewing.approves(answer)):
+                return self._not_approved(answer, asks_changes=approves is False)
+            message = "Approved"
+        if self._run.task.read_only:
+            self._run.update(answer=answer)
+        self._close_attempt(Status.SUCCEEDED, None, message)
+        self._update(feedback="", by_hand=False, message=message)
         return True
+
+    def _not_approved(self, answer: str, asks_changes: bool) -> bool:
+        """True if its job is over for now."""
+        verdict = "It asks for changes" if asks_changes else "It gave no verdict"
+        self._close_attempt(Status.FAILED, Reason.REVIEW_FAILED, verdict)
+        self._update(feedback=prompts.REVIEW_AGAIN if asks_changes else prompts.NO_VERDICT)
+        if not (rounds := self._package.rounds_left):
+            advice = "Read its log; then retry, or recheck to accept the work as it is."
+            message = f"{verdict}, and no rework rounds are left. {advice}"
+            raise Halt(Reason.REVIEW_FAILED, message, Status.NEEDS_ATTENTION)
+        self._update(rounds_left=rounds - 1, message=verdict)
+        if asks_changes:
+            self._run.log(self._id, "fail", f"{verdict}; sent back.")
+            reviewing.send_findings(self._run, self._package, answer)
+            self._again = True
+        return asks_changes
 
     async def _commit(self, site: Site) -> None:
         run, package, repository = self._run, self._package, site.workspace.repository

@@ -18,9 +18,11 @@ from quarterdeck.config.settings import PackageSettings, PackagesFile, Rounds, S
 from quarterdeck.engine import attachments
 from quarterdeck.engine.graph import in_order
 from quarterdeck.engine.recipe import Recipe, find_recipe
+from quarterdeck.engine.run import TaskRun
 from quarterdeck.engine.state import State
 from quarterdeck.model.errors import Refused
-from quarterdeck.model.plan import PackagePlan, Plan, Request, Route, Sandbox
+from quarterdeck.model.plan import Elsewhere, PackagePlan, Plan, Request, Route, Sandbox
+from quarterdeck.model.status import Status
 from quarterdeck.model.text import one_line, plain
 from quarterdeck.routing.choose import choose_agent
 from quarterdeck.system.environment import Environment, expand_home
@@ -76,12 +78,28 @@ class Planner:
             raise Refused("plan_changed", "The plan has changed since it was shown. Look again.")
         return replace(plan, notes=shown.notes)
 
-    async def follow_up(self, earlier: Plan, package: str, text: str, env: Environment) -> Plan:
-        """A new task on the route that was confirmed for that package."""
+    async def follow_up(self, earlier: Plan, route: Route, text: str, env: Environment) -> Plan:
+        """A new task on a route that was confirmed for the earlier one."""
         request = replace(earlier.request, text=text, packages_file=None, after=())
         plan, _ = await self.without_agents(request, env)
-        packages = (replace(earlier.package(package), brief=text, after=(), checks=plan.checks),)
+        packages = (PackagePlan("main", text, route, checks=plan.checks),)
         return replace(plan, packages=packages, permissions=earlier.permissions)
+
+    def other_routes(self, run: TaskRun, wish: Elsewhere) -> dict[str, Route]:
+        """For the packages that a retry would start."""
+        task, plan = run.task, run.plan
+        unfinished = task.parked or [p for p in task.counted if p.status is not Status.SUCCEEDED]
+        if wish.package and wish.package not in (names := [each.id for each in unfinished]):
+            raise Refused("which_package", f"A retry starts only: {', '.join(names)}.")
+        routes = {}
+        for package in (each for each in unfinished if wish.package in (None, each.id)):
+            agent, project = wish.agent or package.agent, plan.request.project
+            route = catalog.route_for(agent, self.settings(), run.env, project, wish.model, None)
+            if plan.nowhere and route.can.files:
+                raise Refused("mode_unsupported", f"{agent} needs a workspace; this task has none.")
+            _require_mode(route, replace(plan.request, read_only=package.read_only))
+            routes[package.id] = route
+        return routes
 
     async def without_agents(
         self, request: Request, env: Environment, nowhere: bool = False
@@ -157,8 +175,9 @@ class Planner:
         for each in routes:
             _require_mode(each, request)
         silent = sorted({each.agent for each in routes if each.can.files and not each.can.ask})
-        if silent and request.read_only and request.in_place and plan.sandbox == "none":
-            problem = f"With no sandbox, nothing can keep {silent[0]} from changing your folder."
+        free = [*silent, *(each.agent for each in routes if each.unasked)]
+        if free and request.read_only and request.in_place and plan.sandbox == "none":
+            problem = f"With no sandbox, nothing can keep {free[0]} from changing your folder."
             raise Refused("needs_sandbox", f"{problem} Leave out --in-place.")
         return replace(
             plan,

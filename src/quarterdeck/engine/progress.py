@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from quarterdeck.model.plan import Plan
+from quarterdeck.model.plan import PackagePlan, Plan
 from quarterdeck.model.status import Halt, Reason, Status
 from quarterdeck.model.task import CheckResult, Package, Task
 
@@ -18,10 +18,8 @@ def new_task(task_id: int, plan: Plan) -> Task:
         title=plan.title,
         project=plan.request.project,
         created_at=time.time(),
-        packages=tuple(
-            Package(p.id, p.route.agent, p.after, rounds_left=plan.rounds, model=p.route.model)
-            for p in plan.packages
-        ),
+        packages=tuple(_new_package(package, plan) for package in plan.packages),
+        race=plan.race,
         priority=plan.request.priority,
         after=tuple(dict.fromkeys(plan.request.after)),
         target=plan.target,
@@ -34,9 +32,28 @@ def new_task(task_id: int, plan: Plan) -> Task:
     )
 
 
+def _new_package(package: PackagePlan, plan: Plan) -> Package:
+    return Package(
+        package.id,
+        package.route.agent,
+        package.after,
+        package.role,
+        package.read_only or plan.request.read_only,
+        package.checklist,
+        rounds_left=plan.rounds,
+        model=package.route.model,
+    )
+
+
 def ready(task: Task) -> Iterator[Package]:
-    done = {package.id for package in task.packages if package.status is Status.SUCCEEDED}
-    return (p for p in task.packages if p.status is Status.QUEUED and done.issuperset(p.after))
+    """Not while anything that it builds on, however indirectly, is being worked on again."""
+    done: set[str] = set()
+    for package in task.packages:
+        if done.issuperset(package.after):
+            if package.status is Status.SUCCEEDED:
+                done.add(package.id)
+            elif package.status is Status.QUEUED:
+                yield package
 
 
 def had_processes(task: Task) -> bool:
@@ -55,7 +72,7 @@ def agent_status(package: Package) -> Status:
 def updated(task: Task, package: Package) -> Task:
     """The task with this package in it. Once all have ended it is `verifying`, until concluded."""
     task = task.with_package(package)
-    if package.status.ended and package.status is not Status.SUCCEEDED:
+    if any(map(_has_failed, task.packages)):
         task = _block_dependants(task)
     for status in _MOST_TELLING:
         if telling := next((p for p in task.packages if p.status is status), None):
@@ -84,7 +101,7 @@ def ended(task: Task, halt: Halt) -> Task:
 
 def failure(task: Task) -> Halt | None:
     """Why a task whose packages have all ended did not succeed."""
-    for package in task.packages:  # in dependency order, so a cause comes before what it blocks
+    for package in task.counted:  # in dependency order, so a cause comes before what it blocks
         if package.status is not Status.SUCCEEDED:
             return Halt(package.reason, _message(task, package), package.status)
     return None
@@ -94,7 +111,7 @@ def requeued(task: Task, rounds: int) -> Task:
     """Every unfinished package in the queue again, with fresh rework rounds."""
     packages = tuple(
         package
-        if package.status is Status.SUCCEEDED
+        if package.status is Status.SUCCEEDED or task.winner not in (None, package.id)
         else replace(
             package,
             status=Status.QUEUED,
@@ -129,14 +146,19 @@ def _message(task: Task, package: Package) -> str:
     return f"{package.id}: {package.message}" if named else package.message
 
 
+def _has_failed(package: Package) -> bool:
+    return package.status is not Status.SUCCEEDED and package.status.ended
+
+
 def _block_dependants(task: Task) -> Task:
-    failed: set[str] = set()
+    causes: dict[str, str] = {}  # for each package that cannot be built on, the one at fault
     packages = []
     for package in task.packages:
-        if package.status is Status.QUEUED and (causes := failed.intersection(package.after)):
-            message = f"Blocked by {min(causes)}, which did not succeed."
+        cause = next((causes[name] for name in package.after if name in causes), None)
+        if cause and package.status is Status.QUEUED:
+            message = f"Blocked by {cause}, which did not succeed."
             package = halted(package, Halt(Reason.BLOCKED, message))
-        if package.status.ended and package.status is not Status.SUCCEEDED:
-            failed.add(package.id)
+        if cause or _has_failed(package):
+            causes[package.id] = cause or package.id
         packages.append(package)
     return replace(task, packages=tuple(packages))

@@ -1,5 +1,7 @@
 """The ways in which an ended task goes back into the queue. Each returns the task to be saved."""
 
+from collections.abc import Mapping
+
 from msgspec.structs import replace
 
 from quarterdeck.engine import mail, progress
@@ -7,24 +9,40 @@ from quarterdeck.engine.merging import merge_packages
 from quarterdeck.engine.run import TaskRun
 from quarterdeck.model import abilities
 from quarterdeck.model.errors import Refused
+from quarterdeck.model.plan import Route
 from quarterdeck.model.status import Status
 from quarterdeck.model.task import Package, Task
 
 
-def retried(run: TaskRun) -> Task:
-    abilities.require(abilities.why_not_retry, run.task)
-    task = progress.requeued(mail.tried_again(run.task), run.plan.rounds)
-    return replace(task, catch_ups_left=run.plan.rounds)
+def retried(task: Task, rounds: int) -> Task:
+    return replace(progress.requeued(mail.tried_again(task), rounds), catch_ups_left=rounds)
+
+
+def rerouted(task: Task, routes: Mapping[str, Route]) -> Task:
+    """Each of those packages goes on from its files, in a new conversation."""
+    for name, route in routes.items():
+        fresh = replace(
+            task.package(name),
+            route=route,
+            agent=route.agent,
+            model=route.model,
+            reported_models=(),
+            session=None,
+            session_nano=0,
+        )
+        task = task.with_package(fresh)
+    return task
 
 
 async def reworked(run: TaskRun, text: str) -> Task:
     """Feedback goes to the first package that failed, else to the last with all the work."""
     abilities.require(abilities.why_not_rework, task := run.task)
-    failed = [package for package in task.packages if package.status is not Status.SUCCEEDED]
-    package = failed[0] if failed else task.packages[-1]
+    failed = [package for package in task.counted if package.status is not Status.SUCCEEDED]
+    writers = [package for package in failed if task.read_only or not package.read_only]
+    package = writers[0] if writers else task.mender
     if tip := await _operators_commit(run):
         package = replace(package, holds_all=True, merge_in=tip)
-    elif not failed and len(task.packages) > 1 and not package.holds_all:
+    elif not failed and not task.read_only and not task.is_whole(package):
         assert task.base
         merged = task.result or (await merge_packages(run, task.base, task.packages))[0]
         package = replace(package, holds_all=True, merge_in=merged)
@@ -62,7 +80,7 @@ def reopened(task: Task, package: Package, rounds: int) -> Package:
 
 def with_final_merge(task: Task, changing: Package) -> Task:
     """Once another package changes again, the last no longer holds all the work."""
-    last = task.packages[-1]
+    last = task.mender
     return task if last.id == changing.id else task.with_package(replace(last, holds_all=False))
 
 
@@ -80,15 +98,12 @@ async def rechecked(run: TaskRun) -> Task:
             awaits_checks=False,
             rounds_left=0,
         )
-        if package.commit
+        if package.commit and task.winner in (None, package.id)
         else package  # it never started, and only a retry starts agents
         for package in task.packages
     ]
-    if tip:
-        packages[-1] = replace(packages[-1], holds_all=True, merge_in=tip)
-    else:
-        packages[-1] = replace(packages[-1], holds_all=False, merge_in=None)
     changed = replace(progress.requeued(task, 0), packages=tuple(packages))
+    changed = changed.with_package(replace(changed.mender, holds_all=bool(tip), merge_in=tip))
     return _unless_changed(run, task, changed, land=False)
 
 

@@ -20,12 +20,12 @@ NOWHERE = "(an answer)"  # stands where a result's commit would
 
 async def conclude(run: TaskRun) -> None:
     """Give the task its result, or put it back in the queue with a merge to mend."""
-    last, base = run.task.packages[-1], run.task.base
+    last, base = run.task.mender, run.task.base
     if run.plan.nowhere:
         run.update(result=NOWHERE)
         return
     assert base and last.commit
-    if len(run.task.packages) == 1 or last.holds_all:
+    if run.task.read_only or run.task.is_whole(last):
         await _publish(run, last.commit, last.checks)
         return
     merged, conflicts = await merge_packages(run, base, run.task.packages)
@@ -45,7 +45,7 @@ async def conclude(run: TaskRun) -> None:
     run.log(COMBINED, "fail", f"{problem}. It goes to package {last.id}.")
     task = sent_back(run, merged, conflicts, feedback)
     mender = replace(
-        task.packages[-1],
+        task.mender,
         rounds_left=max(0, last.rounds_left - 1),
         checks=progress.without_output(results),
     )
@@ -59,7 +59,7 @@ async def _publish(run: TaskRun, commit: str, checks: Results) -> None:
     assert task.base
     if task.read_only:
         await release_worktrees(run)
-        run.update(result=commit)
+        run.update(result=commit, answer=await _answer(run))
         return
     changed = await repository.changed_files(task.base, commit)
     flags, branch = (await look_over(run, task.base, commit)).flags, None
@@ -67,7 +67,7 @@ async def _publish(run: TaskRun, commit: str, checks: Results) -> None:
         slug = "-".join(re.findall(r"\w+", task.title.lower()))[:40].rstrip("-")
         branch = await repository.publish(f"qd/{task.id}-{slug or 'task'}", commit, task.branch)
     where = f"on {branch}" if branch else f"in {run.plan.root}"
-    run.log(task.packages[-1].id, "pass", f"Result {where}: {summary(checks)}.")
+    run.log(task.mender.id, "pass", f"Result {where}: {summary(checks)}.")
     run.update(
         result=commit,
         branch=branch,
@@ -76,3 +76,15 @@ async def _publish(run: TaskRun, commit: str, checks: Results) -> None:
         checks=checks,
         checked=checked(checks),
     )
+
+
+async def _answer(run: TaskRun) -> str:
+    """That of each package on which no other builds."""
+    built_on = {name for package in run.task.packages for name in package.after}
+    names = [package.id for package in run.task.counted if package.id not in built_on]
+    await run.context.state.database.flushed()
+    attempts = await run.context.state.database.attempts(run.id)
+    said = {attempt.package: attempt.answer.strip() for attempt in attempts if attempt.answer}
+    if len(names) == 1:
+        return said.get(names[0], run.task.answer)
+    return "\n\n".join(f"## {name}\n\n{said.get(name, '')}" for name in names)

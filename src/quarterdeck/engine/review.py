@@ -23,8 +23,9 @@ async def work_so_far(run: TaskRun) -> Span | None:
         return None
     newest = task.result
     if newest is None:
-        last = task.packages[-1]
-        started = [last] if last.holds_all else [p for p in task.packages if p.commit]
+        started = [package for package in task.counted if package.commit]
+        if task.mender.holds_all or task.race:  # rivals are compared, never merged
+            started = [task.mender] if task.mender.holds_all else started[:1]
         packages = [await _as_it_stands(run, package) for package in started]
         newest, _ = await merge_packages(run, task.base, packages)
     return Span(task.base, newest)
@@ -42,7 +43,14 @@ async def scopes(run: TaskRun) -> list[Scope]:
     latest = [attempt.findings for attempt in _latest(attempts).values()]
     flags = run.task.flags if run.task.result else [f for each in latest for f in each.flags]
     warnings = dict.fromkeys(warning for each in latest for warning in each.warnings)
-    return [Scope(whole, None, None, tuple(dict.fromkeys(flags)), tuple(warnings)), *rounds]
+    parts = [
+        Scope(Span(start, a.commit), None, a.package, a.findings.flags, a.findings.warnings)
+        for a in _latest(attempts).values()
+        if run.task.packages[1:] and a.commit and (start := run.task.package(a.package).start)
+    ]
+    everything = Scope(whole, None, None, tuple(dict.fromkeys(flags)), tuple(warnings))
+    undecided = run.task.race and not run.task.winner
+    return [*([] if undecided and parts else [everything]), *parts, *rounds]
 
 
 async def locate(run: TaskRun, path: str, package_id: str | None) -> str:

@@ -61,7 +61,10 @@ def _only_reads(argv: tuple[str, ...], top: Path, here: Path) -> bool:
 
 
 def _may_edit(path: Path, top: Path) -> bool:
-    return top in path.parents and _CONTROL_NAMES.isdisjoint(_names(path, top))
+    if top not in path.parents:
+        return False
+    within = f"/{'/'.join(_names(path, top))}/"
+    return not any(f"/{name}/" in within for name in _CONTROL_NAMES)
 
 
 def _may_read(path: Path, top: Path) -> bool:

@@ -15,7 +15,7 @@ from quarterdeck.engine.state import State
 from quarterdeck.engine.toolbox.roster import Roster
 from quarterdeck.model.findings import Findings
 from quarterdeck.model.log import LogKind
-from quarterdeck.model.plan import Plan
+from quarterdeck.model.plan import Plan, Route
 from quarterdeck.model.task import Package, Task
 from quarterdeck.store.rows import Storable
 from quarterdeck.system.environment import Environment
@@ -96,6 +96,9 @@ class TaskRun(Run):
     @property
     def task(self) -> Task:
         return self.context.state.tasks[self.id]
+
+    def route(self, package_id: str) -> Route:
+        return self.task.package(package_id).route or self.plan.package(package_id).route
 
     def update(self, *also: Storable, **changes: Any) -> Awaitable[None]:
         return self.context.state.save(replace(self.task, **changes), *also)

@@ -86,8 +86,8 @@ class Scheduler:
             if not crew or crew.stopping or self._waits(task) or self._shares_folder(crew):
                 continue
             if not crew.jobs and all(package.status.ended for package in task.packages):
-                crew.start_delivery()
-                free -= 1
+                crew.advance()
+                free -= len(crew.jobs)
             for package in list(progress.ready(task))[:free]:
                 crew.start_package(package)
                 free -= 1

@@ -8,6 +8,7 @@ import tempfile
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 
+from quarterdeck.agents.paths import folders_down_to
 from quarterdeck.checks.run import run_check
 from quarterdeck.engine.run import Run
 from quarterdeck.model.findings import Finding
@@ -19,7 +20,7 @@ from quarterdeck.system import ports
 from quarterdeck.system.environment import Environment, find_program, for_child, moved_to
 from quarterdeck.system.files import remove_folder
 from quarterdeck.system.process import Program
-from quarterdeck.system.sandbox import Overlay, Policy, make_mountable
+from quarterdeck.system.sandbox import Overlay, Policy, blanked, make_mountable
 from quarterdeck.workspace.base import Workspace, survey
 from quarterdeck.workspace.copies import copy_files, differing
 from quarterdeck.workspace.private_git import private_git, uses_large_files
@@ -79,12 +80,14 @@ class Site:
         policy = None if self.run.plan.sandbox == "none" else self._policy(route)
         return Program(argv, self.cwd, env, policy, owner=self.run.label, tools=self._tools)
 
-    async def prepare(self, commit: str) -> None:
+    async def prepare(self, commit: str, install: bool = True) -> None:
         """Bring in submodules and copied files, and run the set-up. None of it is committed."""
         plan, worktree = self.run.plan, self.workspace
         if not isinstance(worktree, Worktree):
             return
         await worktree.submodules.fill(plan.root, commit)
+        if not install:
+            return
         if plan.copy:
             worktree.withhold(
                 await asyncio.to_thread(copy_files, plan.copy, plan.root, worktree.path)
@@ -185,10 +188,13 @@ class Site:
         if route:
             make_mountable(route.state, route.protected)
             read_only += route.protected
+            folders = folders_down_to(workspace.path, self.cwd)
+            masked = [str(folder / name) for folder in folders for name in route.masked]
+            overlays += tuple(blanked(masked, self._scratch))
         # One for each repository, so that no project's agent can spoil another's packages.
         name = hashlib.sha256(os.fsencode(plan.git_dir)).hexdigest()[:12]
         os.makedirs(cache := os.path.join(home.folder("cache"), name), exist_ok=True)
-        editable = [] if plan.request.read_only else [workspace.path]
+        editable = [] if plan.reads_only(self.name) else [workspace.path]
         return Policy(
             temp=os.path.join(self._scratch, "tmp"),
             cache=cache,

@@ -46,7 +46,7 @@ class AgentTurn:
     ) -> None:
         self._run, self._site, self.attempt = run, site, attempt
         self._name = attempt.package
-        self._route = run.plan.package(self._name).route
+        self._route = run.route(self._name)
         self._env = for_child(run.env, keep=self._route.variables)
         self._checks = [check.argv for check in checks]
         self._courier = Courier(run, self._name)
@@ -105,7 +105,7 @@ class AgentTurn:
             sandboxed=plan.sandbox != "none",
             unattended=plan.request.unattended,
             session=package.session,
-            read_only=plan.request.read_only,
+            read_only=package.read_only,
             images=images,
             spent=package.session_nano,
             history="" if self._route.can.files else self._run.context.home.folder("conversations"),
@@ -192,7 +192,7 @@ class AgentTurn:
     async def permission(self, request: Permission) -> Decision:
         site = self._site
         assert site
-        if self._run.plan.request.read_only and request.kind == "edit":
+        if self._run.plan.reads_only(self._name) and request.kind == "edit":
             return Decision(False, "This task is read-only: answer without changing files.")
         if self._run.plan.request.unattended or allowed_unasked(
             request, site.workspace.path, site.cwd, self._checks

@@ -19,9 +19,9 @@ from quarterdeck.model.task import Attempt, Task
 
 async def verify(run: TaskRun, name: str, commit: str, base: str) -> Results:
     """The task's checks on that commit. They run only if its tree has not passed them already."""
-    last, state = run.task.packages[-1], run.context.state
+    last, state = run.task.mender, run.context.state
     # A package that holds all the work was judged by its own checks too, and still is.
-    whole = last.holds_all or len(run.task.packages) == 1
+    whole = run.task.is_whole(last)
     checks = distinct((*run.plan.checks, *(run.plan.package(last.id).checks if whole else ())))
     if not checks:
         return ()
@@ -56,7 +56,7 @@ async def verify(run: TaskRun, name: str, commit: str, base: str) -> Results:
 def sent_back(run: TaskRun, merged: str, conflicts: tuple[str, ...], feedback: str) -> Task:
     """The task in the queue again, with its last package to mend the merged whole."""
     package = replace(
-        run.task.packages[-1],
+        run.task.mender,
         status=Status.QUEUED,
         holds_all=True,
         merge_in=merged,

@@ -6,6 +6,7 @@ from quarterdeck.model.message import Attachment
 from quarterdeck.model.record import Record
 
 Sandbox = Literal["bubblewrap", "none"]
+Race = Literal["first", "all"]  # the first to pass wins, or all finish and the operator picks
 
 
 class Check(Record, frozen=True):
@@ -39,6 +40,14 @@ class Request(Record, frozen=True):
     read_only: bool = False
 
 
+class Elsewhere(Record, frozen=True):
+    """Another route for a retry. With no package, it is for all that are unfinished."""
+
+    agent: str | None = None
+    model: str | None = None
+    package: str | None = None
+
+
 class AgentInfo(Record, frozen=True):
     id: str
     name: str
@@ -60,6 +69,7 @@ class Capabilities(Record, frozen=True):
     effort: bool = False
     images: bool = False
     usage: bool = False  # it reports its tokens
+    board: bool = False  # it can be given the board's tools
 
 
 class Route(Record, frozen=True):
@@ -79,6 +89,7 @@ class Route(Record, frozen=True):
     key_names: tuple[str, ...] = ()  # the variables holding its key that the caller had set
     state: tuple[str, ...] = ()  # its own folders, writable in the sandbox
     protected: tuple[str, ...] = ()  # read-only within those: settings, hooks and programs
+    masked: tuple[str, ...] = ()  # the repository's settings for it, which it sees empty there
     scripted: bool = False
 
 
@@ -88,6 +99,12 @@ class PackagePlan(Record, frozen=True):
     route: Route
     after: tuple[str, ...] = ()
     checks: tuple[Check, ...] = ()
+    role: str = ""
+    instructions: str = ""  # the role's
+    read_only: bool = False  # it reports, and changes nothing
+    reviews: bool = False  # its findings go back to whoever wrote what it read
+    checklist: tuple[str, ...] = ()
+    files: tuple[str, ...] = ()  # those that it is likely to change
 
 
 class Plan(Record, frozen=True):
@@ -114,12 +131,17 @@ class Plan(Record, frozen=True):
     vendor_state: tuple[str, ...] = ()  # every agent's state: each process sees only its own
     install_root: str = ""  # of the agents that Quarterdeck installed: read-only in the sandbox
     attachments: tuple[Attachment, ...] = ()
+    race: Race | None = None  # its packages are rivals
     notes: tuple[str, ...] = ()
 
     @property
     def nowhere(self) -> bool:
         """No agent of it touches a file, so it has no workspace."""
         return not self.git_dir
+
+    def reads_only(self, package_id: str) -> bool:
+        own = any(package.read_only for package in self.packages if package.id == package_id)
+        return own or self.request.read_only
 
     def package(self, package_id: str) -> PackagePlan:
         return next(package for package in self.packages if package.id == package_id)

@@ -9,6 +9,7 @@ from quarterdeck.model.findings import Finding, Findings
 from quarterdeck.model.message import Attachment, Message
 from quarterdeck.model.models import is_mismatch
 from quarterdeck.model.money import Spend, Usage
+from quarterdeck.model.plan import Race, Route
 from quarterdeck.model.record import Record
 from quarterdeck.model.status import Reason, Status
 
@@ -85,6 +86,10 @@ class Package(Record, frozen=True):
     id: str
     agent: str
     after: tuple[str, ...] = ()
+    role: str = ""
+    read_only: bool = False
+    open_items: tuple[str, ...] = ()  # of its checklist
+    route: Route | None = None  # once it has left the plan's
     status: Status = Status.QUEUED
     reason: Reason | None = None
     message: str = ""
@@ -159,6 +164,8 @@ class Task(Record, frozen=True):
     answer: str = ""  # of a read-only task
     attachments: tuple[Attachment, ...] = ()  # of its brief
     messages: tuple[Message, ...] = ()  # the newest
+    race: Race | None = None
+    winner: str | None = None
     continues: int | None = None  # the landed task whose conversation it goes on with
     continued_by: int | None = None
     scripted: bool = False
@@ -206,6 +213,27 @@ class Task(Record, frozen=True):
     @property
     def spend(self) -> Spend:
         return sum((package.spend for package in self.packages), Spend())
+
+    @property
+    def counted(self) -> list[Package]:
+        """All but those that lost a race."""
+        return [package for package in self.packages if self.winner in (None, package.id)]
+
+    @property
+    def mender(self) -> Package:
+        """The one that is given the whole work when that must change: the last that edits."""
+        return ([each for each in self.counted if not each.read_only] or self.counted)[-1]
+
+    def is_whole(self, package: Package) -> bool:
+        """Whether its commit would be the task's result."""
+        return package.holds_all or self.race is not None or len(self.packages) == 1
+
+    def before(self, package: Package) -> list[Package]:
+        """All that it comes after, directly or not, in order."""
+        names = set(package.after)
+        for each in reversed(self.packages):
+            names.update(each.after if each.id in names else ())
+        return [each for each in self.packages if each.id in names]
 
     def package(self, package_id: str) -> Package:
         return next(package for package in self.packages if package.id == package_id)

@@ -9,7 +9,7 @@ from quarterdeck.model.approval import Approval
 from quarterdeck.model.disk import DiskUse
 from quarterdeck.model.log import LogPage
 from quarterdeck.model.money import CostSummary
-from quarterdeck.model.plan import AgentInfo, Plan, Request
+from quarterdeck.model.plan import AgentInfo, Elsewhere, Plan, Request
 from quarterdeck.model.task import Task, Verdict
 from quarterdeck.protocol.events import DaemonStatus, Report, Update
 
@@ -98,6 +98,7 @@ class Cancel(Call[Task], frozen=True):
 class Retry(Call[Task], frozen=True):
     roles, once = DELEGATORS, True
     task: int
+    elsewhere: Elsewhere | None = None
 
 
 class Rework(Call[Task], frozen=True):

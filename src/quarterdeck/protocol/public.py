@@ -19,7 +19,7 @@ def task(task: Task) -> Json:
     return {
         **_pick(task, "id title project status reason message branch checked landed"),
         **_pick(task, "changed_files priority after scripted created_at started_at ended_at"),
-        **_pick(task, "in_place read_only answer pull_request continues continued_by"),
+        **_pick(task, "in_place read_only answer pull_request continues continued_by winner"),
         "messages": [message(each) for each in task.messages],
         "flags": [asdict(flag) for flag in task.flags],
         "landed_commit": task.landing.commit if task.landing and task.landed else None,
@@ -84,7 +84,7 @@ def cost(cost: CostSummary) -> Json:
 
 
 def _package(package: Package) -> Json:
-    names = "id status reason message agent attempts after workspace commit"
+    names = "id status reason message agent attempts after workspace commit role open_items"
     models = {
         **_pick(package, "model reported_models"),
         "model_mismatch": bool(package.mismatch),

@@ -12,7 +12,7 @@ Count = Annotated[int, Meta(ge=0)]
 
 
 class ListScopes(Call[list[Scope]], frozen=True):
-    """The whole work so far, then each round, oldest first. Empty until the task has started."""
+    """The whole work so far, each package's in a team, then each round. Empty before a start."""
 
     roles = DELEGATORS
     task: int

@@ -1,6 +1,7 @@
 """What a confined process may touch, and the bubblewrap arguments that enforce it."""
 
 import os
+import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -73,6 +74,16 @@ def make_mountable(folders: Sequence[str], protected: Sequence[str]) -> None:
                     file.write("{}\n" if path.endswith(".json") else "")
             else:
                 os.mkdir(path, 0o700)
+
+
+def blanked(paths: Sequence[str], scratch: str) -> Iterator[Overlay]:
+    """Those that exist appear empty. They are read-only, since a write would be lost."""
+    for path in _existing(paths):
+        blank = tempfile.mkdtemp(dir=scratch)
+        if not os.path.isdir(path):
+            with open(blank := os.path.join(blank, "file"), "x") as file:
+                file.write("{}\n" if ".json" in os.path.basename(path) else "")
+        yield Overlay(blank, path, writable=False)
 
 
 def bubblewrap_arguments(

@@ -216,6 +216,8 @@ ACTIONS = (
            lambda d: d.talk.search_log(), _why_no_log_search, ("run",), ("run",), gives_way=True),
     Action("retry", ("R",), "retry", "Run what the task left unfinished",
            lambda d: d.verbs.retry(), _task(abilities.why_not_retry), READING, TASKS),
+    Action("reroute", ("E",), "retry elsewhere", "Give what is unfinished to another agent",
+           lambda d: d.verbs.reroute(), _task(abilities.why_not_retry), TASKS),
     Action("review", ("r",), "review", "Review the task's changes, and comment on lines",
            lambda d: d.verbs.delivery.review(), _task(_why_no_review), TASKS, TASKS),
     Action("undo", ("u",), "undo", "Undo the task's landing with a commit that reverts it",

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from quarterdeck.model.approval import Approval
 from quarterdeck.model.errors import QuarterdeckError
+from quarterdeck.model.plan import Elsewhere
 from quarterdeck.model.status import Reason
 from quarterdeck.model.task import Task
 from quarterdeck.protocol import commands
@@ -76,6 +77,18 @@ class Verbs:
 
     def retry(self) -> None:
         self.start(partial(self._call, commands.Retry(self._task.id)))
+
+    async def reroute(self) -> None:
+        from quarterdeck.tui.dialogs.menu import Entry, Menu
+
+        task = self._task
+
+        async def retry(agent: str) -> None:
+            self.start(partial(self._call, commands.Retry(task.id, Elsewhere(agent))))
+
+        agents = [agent for agent in self._mirror.agents or () if agent.path]
+        entries = [Entry("", agent.name, partial(retry, agent.id)) for agent in agents]
+        await self._deck.open(Menu(f"Retry task {task.id} with", lambda _: entries))
 
     async def rework(self) -> None:
         task = self._task

@@ -59,6 +59,14 @@ class Repository:
         done = await self.git.run("merge-base", "--is-ancestor", ancestor, commit, ok=(0, 1, 128))
         return done.code == 0
 
+    async def tips(self, commits: Sequence[str]) -> list[str]:
+        """Those that no other of them contains, in the order given."""
+        commits = list(dict.fromkeys(commits))
+        if len(commits) < 2:
+            return commits
+        found = (await self.git.text("merge-base", "--independent", *commits)).split()
+        return [commit for commit in commits if commit in found]
+
     async def commit(
         self, tree: str, parents: Sequence[str], message: str, sign: bool = False
     ) -> str:

@@ -84,7 +84,7 @@ async def examine_logout(launcher: Launcher, env: Environment) -> Diagnosis:
     names = ("KillUserProcesses", "KillOnlyUsers", "KillExcludeUsers")
     said = await _said(launcher, env, "busctl", "get-property", *_LOGIND, *names)
     if len(lines := said.replace('"', "").splitlines()) != len(names):
-        if os.path.isdir("/run/systemd/seats"):
+        if os.path.isdir("/run/systemd/system"):
             fix = "Look for KillUserProcesses=yes in /etc/systemd/logind.conf."
             return Diagnosis("logout", "warn", "Unknown: logind did not answer.", fix)
         return Diagnosis("logout", "ok", "No logind runs here, so the daemon outlives logout.")

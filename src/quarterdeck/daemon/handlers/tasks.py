@@ -37,7 +37,9 @@ async def cancel(services: Services, caller: Caller, command: commands.Cancel) -
 
 @handles
 async def retry(services: Services, caller: Caller, command: commands.Retry) -> Task:
-    return await services.engine.retry(command.task, caller.env, caller.command_id)
+    return await services.engine.retry(
+        command.task, command.elsewhere, caller.env, caller.command_id
+    )
 
 
 @handles

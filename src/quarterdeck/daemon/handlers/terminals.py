@@ -39,7 +39,7 @@ async def open_in_worktree(
     if command.take_over:
         if problem := why_not_take_over(task, package):
             raise Refused("not_now", f"Cannot take over: {problem}.")
-        argv = _resuming(plan.package(package.id).route, package.session or "")
+        argv = _resuming(package.route or plan.package(package.id).route, package.session or "")
         label = label or f"{package.agent} #{task.id}"
     cwd = os.path.normpath(os.path.join(package.workspace or "", plan.subfolder))
     size, core = (command.columns, command.rows), command.core or _core(services)

@@ -129,6 +129,7 @@ class Board:
             route.key_names,
             route.state,
             env.get("PATH"),
+            agent.model_access.value,  # a refusal may mean that the login has run out
         )
         if subject not in self._probes and probe:
             self._probes[subject] = _Probe()

@@ -110,11 +110,11 @@ class Installation:
 
     async def _version_in_use(self) -> str | None:
         in_use, contents = self._order.in_use, self._shelf.contents
-        if contents and (self._job.verb != "install" or not in_use):
-            return contents[1]
-        if not in_use:
-            return None
-        return (await self._roster.prober.launch(self._vendor, in_use, self._order.env))[1]
+        versions = [contents and contents[1]]
+        if in_use and (self._job.verb == "install" or not contents):
+            _, version = await self._roster.prober.launch(self._vendor, in_use, self._order.env)
+            versions.append(version)
+        return max(filter(None, versions), key=order, default=None)
 
     async def _look_up(self) -> str:
         self._folder = self._shelf.new_copy(self._order.method, "lookup")
@@ -146,10 +146,12 @@ class Installation:
             raise QuarterdeckError("install_failed", message)
         shelf.switch_to(copy)
         self._folder = ""
-        chosen = self._roster.records[self._job.agent].chosen
-        if self._job.verb == "install" or not chosen or shelf.holds(chosen):
+        in_use, unused = self._order.in_use, ""
+        if self._job.verb == "install" or not in_use or shelf.holds(in_use):
             self._roster.records.choose(self._job.agent, shelf.program)
-        self._done = f"{name} {version} is installed."
+        else:
+            unused = f" The copy in use is still {in_use}."
+        self._done = f"{name} {version} is installed.{unused}"
 
     async def _tidy(self) -> None:
         if self._folder:

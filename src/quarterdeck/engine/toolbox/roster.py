@@ -71,12 +71,12 @@ class Roster:
                 self.records.note(route.agent, chosen=None if named else route.executable)
 
     def learn(self, route: Route, end: TurnEnd) -> None:
-        if route.scripted or not route.can.usage:
+        if route.scripted or route.protocol in ("command", "handoff"):
             return  # nothing says that it calls a model
         if end.failure is None:
             access = Fact(True, "its last attempt got an answer")
         elif end.failure in _DENIALS:
-            access = Fact(False, one_line(end.message, 200))
+            access = Fact(False, f"at its last attempt: {one_line(end.message, 200)}")
         else:
             return
         self.records.note(route.agent, access=access)

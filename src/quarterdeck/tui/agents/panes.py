@@ -57,7 +57,7 @@ class AgentTable(Canvas):
 
     def draw(self) -> Sequence[Content]:
         shown = window(self._top, self.cursor, self.size.height - 1, len(self.agents))
-        self._top = shown.start
+        self._top = shown.start if shown else 0
         facts = "".join(label.ljust(_WIDTHS[name]) for name, label in FACTS.items())
         head = f" {'':{_NAME}}{'Version':{_VERSION}}{facts}{'Support' * self._wide}"
         rows = (list_row(self._row(self.agents[at]), at == self.cursor) for at in shown)
@@ -114,7 +114,8 @@ def _lines(agent: AgentStatus) -> Iterator[Line]:
     for name, fact in agent.facts.items():
         detail = fact.detail
         if name == "installed" and agent.origin == "none" and agent.methods:
-            detail = f"i installs it by {agent.methods[0]}, in {short_path(agent.folder)}"
+            offer = f"i installs it by {agent.methods[0]}, in {short_path(agent.folder)}"
+            detail = "" if agent.busy else offer
         elif name == "installed" and fact.value and agent.path:
             detail = f"{short_path(agent.path)}, {ORIGINS[agent.origin]}"
         if name == "installed" or agent.installed.value:
@@ -129,9 +130,9 @@ def _lines(agent: AgentStatus) -> Iterator[Line]:
         yield line("Not used", text(short_path(other)))
     if agent.abilities:
         yield line("Can", text(", ".join(agent.abilities)))
-    if agent.job:
-        yield Line()
-        yield from _job_lines(agent.job)
+    if job := agent.job:
+        yield line("Job", text(f"{job.verb}, {job.state}", _JOB_COLOURS[job.state]))
+        yield from _job_lines(job)
 
 
 def _job_lines(job: Job) -> Iterator[Line]:

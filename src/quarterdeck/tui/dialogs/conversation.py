@@ -158,4 +158,4 @@ def _what_happens(task: Task, name: str) -> str:
         return "A message sets the agent going again; its work is then checked."
     if package.status is Status.QUEUED:
         return "It has not started: a message goes with its brief."
-    return "It joins the running turn if the agent allows that, and otherwise follows it."
+    return "It joins the running turn if this agent can, or else follows it."

@@ -19,12 +19,14 @@ from quarterdeck.tui.look import BAD, MUTED, text
 from quarterdeck.tui.mirror import FRAME_SECONDS, Mirror, Place
 from quarterdeck.tui.panes.tabs.checks import check_lines
 from quarterdeck.tui.panes.tabs.diff import DiffLines
+from quarterdeck.tui.panes.tabs.graph import graph_lines
 from quarterdeck.tui.panes.tabs.log import TAIL_BYTES, LogLines
-from quarterdeck.tui.panes.tabs.packages import fact_lines, package_lines
+from quarterdeck.tui.panes.tabs.packages import fact_lines
 from quarterdeck.tui.panes.tabs.welcome import welcome_lines
 from quarterdeck.tui.work import in_background
 
 MAX_PACKAGE_COLUMN = 10
+FACT_ROWS = 8  # what a large graph leaves for the rest, until the pane is entered
 NEAR_EDGE = 200  # lines from either end of the log in hand at which more is fetched
 BORDER_CELLS = 41  # the top border's corners, the pane's name and the tabs
 
@@ -128,6 +130,12 @@ class RunPane(Pager, can_focus=True):
         at = log.start + (log.end - log.start) * self._top[0] // max(len(log), 1)
         return f"{'↑' * bool(at)}↓ more {min(100 * at // self._log.end, 99)}%"
 
+    def on_focus(self) -> None:
+        self.call_later(self.on_resize)
+
+    def on_blur(self) -> None:
+        self.call_later(self.on_resize)
+
     def on_resize(self) -> None:
         if self._shown:
             self._fill(self._shown)
@@ -171,7 +179,8 @@ class RunPane(Pager, can_focus=True):
         """The latest activity takes whatever room the packages and the facts leave."""
         width, height = self.size
         lines = [] if self._title_fits(task) else [Line(text(task.title, "bold"))]
-        lines += package_lines(task, self._mirror.now(), width)
+        most = None if self.has_class("current") else max(height - FACT_ROWS, height // 2)
+        lines += graph_lines(task, self._mirror.now(), width, most)
         lines += [Line(), *fact_lines(task, self._place.project)]
         room = height - 1 - sum(len(line.rows(width)) for line in lines)
         rows = [row for line in self._log.latest(room) for row in line.rows(width)]

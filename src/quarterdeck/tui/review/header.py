@@ -21,7 +21,7 @@ TITLE_CELLS = 30
 
 def scope_name(task: Task, scope: Scope) -> str:
     if scope.round is None:
-        return "whole change"
+        return f"all of {scope.package}" if scope.package else "whole change"
     return f"{scope.package}, " * (len(task.packages) > 1) + f"round {scope.round}"
 
 
