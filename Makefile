@@ -1,16 +1,39 @@
 PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
-# The agent CLIs that .ci/run installs for the tests.
+NPM_INSTALL := npm install --no-audit --no-fund --loglevel error --prefix
+# The agent CLIs that `make agents` installs for the tests.
+AGENTS := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.4 \
+	@google/gemini-cli@0.72.0 opencode-ai@1.19.5
 TEST_PATH := $(CURDIR)/.tools/agents/node_modules/.bin:$(PATH)
 
-.PHONY: run demo test lint bench snapshots
+# The others, for `make test-agents`. Some need a newer Node than the rest.
+MORE := $(CURDIR)/.tools/more-agents
+MORE_NPM := node@24.24.0 @moonshot-ai/kimi-code@2.11.1 @mimo-ai/cli@0.1.15 \
+	@xai-official/grok@1.0.41 @qwen-code/qwen-code@0.24.4 @github/copilot@1.0.102
+MORE_PYPI := deepseek-harness-runtime-bin==0.2.1rc2
+
+.PHONY: run demo agents test test-agents lint bench snapshots
 
 run: $(VENV)/.app
 	$(BIN)/qd
 
 demo: $(VENV)/.app
 	$(BIN)/qd demo
+
+# Debian's Node is too old for Gemini.
+agents:
+	$(NPM_INSTALL) .tools/agents $(AGENTS) \
+		$$(node -e 'if (parseInt(process.versions.node) < 20) console.log("node@24.24.0")')
+
+# Grok's install script would write to your own ~/.grok.
+test-agents: agents $(VENV)/.dev
+	GROK_HOME=$(MORE)/grok $(NPM_INSTALL) $(MORE) $(MORE_NPM)
+	$(PYTHON) -m venv $(MORE)/venv
+	$(MORE)/venv/bin/pip install -q $(MORE_PYPI)
+	ln -sf $(MORE)/venv/bin/dsh $(MORE)/node_modules/.bin/dsh
+	QD_TEST_ALL_AGENTS=1 QD_TEST_NO_SKIPS=1 PATH="$(MORE)/node_modules/.bin:$(TEST_PATH)" \
+		$(BIN)/pytest -q -n 2 tests/agents/test_contract*.py $(ARGS)
 
 test: $(VENV)/.dev
 	PATH="$(TEST_PATH)" $(BIN)/pytest -q -n auto --maxprocesses 4 $(ARGS)

@@ -1,4 +1,4 @@
-"""Each adapter against its real CLI."""
+"""What Claude Code and Codex do beyond the contract, shown with their real CLIs."""
 
 import asyncio
 import json
@@ -13,43 +13,15 @@ only_claude = pytest.mark.parametrize("agent", ["claude"], indirect=True)
 only_codex = pytest.mark.parametrize("agent", ["codex"], indirect=True)
 
 
-def without_retries(agent):
-    agent.world.env["CLAUDE_CODE_MAX_RETRIES"] = "0"
-    if agent.name == "codex":
-        with (agent.state / "config.toml").open("a") as settings:
-            settings.write("request_max_retries = 0\nstream_max_retries = 0\n")
-
-
 def add_codex_setting(agent, line):
     settings = agent.state / "config.toml"
     settings.write_text(f"{line}\n{settings.read_text()}")
 
 
-@pytest.mark.parametrize("sandboxed", [True, False])
-async def test_only_what_is_allowed_happens(agent, sandboxed):
-    project, host = agent.world.project, Recorder(allow=[True, False, False, True])
-    script = "@@write a.txt yes @@write b.txt no @@run touch c.txt @@run echo out | tee d.txt"
-    end = await talk(agent, f"{script} @@say all done", host, sandboxed=sandboxed)
-
-    assert (end.failure, end.answer, host.said) == (None, "all done", "all done")
-    assert sorted(path.name for path in project.glob("*.txt")) == ["a.txt", "d.txt"]
-    write, _, command, _ = host.permissions
-    assert (write.kind, write.paths) == ("edit", (str(project / "a.txt"),))
-    assert "yes" in write.detail
-    assert (command.kind, command.detail) == ("command", "touch c.txt")
-    assert host.calls[0].endswith(" a.txt") and "$ touch c.txt" in host.calls
-    assert host.outputs[-1].strip() == "out"
-    assert (host.tokens, host.unbooked) == (agent.api.served, ())
-
-
-async def test_a_resumed_turn_remembers_and_counts_only_its_own_tokens(agent):
-    first, second = Recorder(), Recorder()
-    await talk(agent, "@@say remember the walrus", first)
-    end = await talk(agent, "@@say again", second, session=first.session_id)
-
-    assert (end.answer, second.session_id) == ("again", first.session_id)
-    assert "walrus" in agent.api.heard
-    assert [first.tokens, second.tokens] == agent.api.replies
+async def test_with_no_sandbox_it_still_asks(agent):
+    host = Recorder(allow=[True, False, False])
+    await talk(agent, "@@write a.txt yes @@write b.txt no @@run touch c.txt", host, sandboxed=False)
+    assert [path.name for path in agent.world.project.glob("*.txt")] == ["a.txt"]
 
 
 async def test_model_and_effort_are_passed_on_and_reported(agent):
@@ -173,7 +145,7 @@ async def test_codex_is_not_made_to_trust_the_repository(agent, sandboxed):
     ],
 )
 async def test_failures_of_the_api(agent, script, reason):
-    without_retries(agent)
+    agent.without_retries()
     host = Recorder(allow=[True])
     end = await talk(agent, f"@@write a.txt yes {script}", host)
     assert end.failure is reason, end.message
@@ -181,7 +153,7 @@ async def test_failures_of_the_api(agent, script, reason):
 
 
 async def test_an_api_that_is_down_is_not_retried_for_ever(agent):
-    without_retries(agent)
+    agent.without_retries()
     agent.api.close()
     end = await talk(agent, "hello", Recorder())
     assert end.failure is Reason.AGENT_FAILED
@@ -204,11 +176,6 @@ async def test_logged_out(agent, own_provider):
         agent.world.env.pop("ANTHROPIC_BASE_URL", None)
     end = await talk(agent, "hello", Recorder())
     assert end.failure is Reason.LOGIN_REQUIRED and " login`" in end.message
-
-
-async def test_a_lost_conversation_is_not_replaced_by_a_new_one(agent):
-    end = await talk(agent, "hello", Recorder(), session="01a2d741-ad76-7700-9dc5-e24bf443d73d")
-    assert end.failure is Reason.SESSION_LOST and not agent.api.requests
 
 
 @only_codex

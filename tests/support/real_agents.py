@@ -92,8 +92,8 @@ _VARIABLES = {
 _ASIDES = {
     "opencode": lambda body: not body.get("tools"),
     "mimo": lambda body: len(body.get("tools", ())) < 2,
-    "qwen": lambda body: len(body.get("tools", ())) < 10,
-    "grok": lambda body: len(body.get("tools", ())) < 2,
+    "qwen": lambda body: len(body.get("tools", ())) < 10 or "[SUGGESTION MODE" in str(body),
+    "grok": lambda body: len(body.get("tools", ())) < 2 or "short dashboard line" in str(body),
 }
 # `make test-agents` installs the others and asks for them too.
 CONTRACTED = list(_VARIABLES)[: None if os.environ.get("QD_TEST_ALL_AGENTS") else 4]

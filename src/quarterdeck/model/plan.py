@@ -5,7 +5,15 @@ from typing import Literal
 from quarterdeck.model.message import Attachment
 from quarterdeck.model.record import Record
 
-Sandbox = Literal["bubblewrap", "none"]
+Sandbox = Literal["bubblewrap", "seatbelt", "none"]
+
+
+class Grants(Record, frozen=True):
+    """What the operator lets through the sandbox."""
+
+    read: tuple[str, ...] = ()
+    write: tuple[str, ...] = ()
+    env: tuple[str, ...] = ()  # names or `PREFIX_*`
 Race = Literal["first", "all"]  # the first to pass wins, or all finish and the operator picks
 
 
@@ -89,6 +97,7 @@ class Route(Record, frozen=True):
     key_names: tuple[str, ...] = ()  # the variables holding its key that the caller had set
     state: tuple[str, ...] = ()  # its own folders, writable in the sandbox
     protected: tuple[str, ...] = ()  # read-only within those: settings, hooks and programs
+    beside: tuple[str, ...] = ()  # its own files elsewhere, which it alone may read
     masked: tuple[str, ...] = ()  # the repository's settings for it, which it sees empty there
     scripted: bool = False
 
@@ -130,6 +139,10 @@ class Plan(Record, frozen=True):
     require_changes: bool = True
     vendor_state: tuple[str, ...] = ()  # every agent's state: each process sees only its own
     install_root: str = ""  # of the agents that Quarterdeck installed: read-only in the sandbox
+    grants: Grants = Grants()
+    setup_grants: Grants = Grants()  # those too
+    env_protect: Literal["strict", "standard", "off"] = "strict"
+    secret_lost: bool = False  # this is the stored copy, and a brief in it was scrubbed
     attachments: tuple[Attachment, ...] = ()
     race: Race | None = None  # its packages are rivals
     notes: tuple[str, ...] = ()
