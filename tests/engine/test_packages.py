@@ -63,6 +63,22 @@ def test_a_failure_blocks_only_its_dependants_and_retry_runs_just_the_rest(world
     assert {p.id: p.attempts for p in task.packages} == {"flaky": 2, "needs": 1, "free": 1}
 
 
+def test_a_retry_can_move_one_package_to_another_agent(world):
+    world.configure('[agents.other]\nprotocol = "command"\nargv = ["touch", "by-other"]')
+    task = world.run("Team", **team(world, ("a", "touch a; false"), ("b", "touch b", "a")))
+    assert "only: a, b" in world.qd("retry", task.id, "--agent", "other", "--package", "c").stderr
+    done = world.qd_json("retry", task.id, "--agent", "other", "--package", "a", "--wait")
+    assert [package["agent"] for package in done["packages"]] == ["other", "sh"]
+    assert done["changed_files"] == ["a", "b", "by-other"]
+    assert world.qd("diff", task.id, "--package", "b", "--stat").stdout.split()[3] == "b"
+
+
+def test_a_follow_up_counts_although_a_dependant_has_built_on_the_earlier_work(world):
+    task = world.run("Team", **team(world, ("a", "touch a"), ("b", "touch b", "a")))
+    done = world.qd_json("send", task.id, "$ touch later", "--package", "a", "--wait")
+    assert done["changed_files"] == ["a", "b", "later"]
+
+
 def test_packages_that_pass_alone_and_fail_together_do_not_succeed(world):
     packages = team(world, ("a", "touch a"), ("b", "touch b"))
     task = world.run("Team", checks=("sh -c '! test -f a -a -f b'",), rounds=1, **packages)

@@ -26,12 +26,12 @@ def spend(dollars, unpriced=0):
     return Spend(Tokens(input=int(dollars * 90_000)), int(dollars * NANO), unpriced)
 
 
-def package(name, agent, status, *after, attempts=1, took=0, cost=None):
+def package(name, agent, status, *after, attempts=1, took=0, ago=0, cost=None):
     if status is Status.QUEUED:
         return Package(name, agent, after)
-    ended_at = NOW if status.ended else None
-    times = {"started_at": NOW - took, "ended_at": ended_at}
-    return Package(name, agent, after, status, attempts=attempts, spend=cost or Spend(), **times)
+    ended_at = NOW - ago if status.ended else None
+    fields = {"started_at": NOW - ago - took, "ended_at": ended_at, "spend": cost or Spend()}
+    return Package(name, agent, after, status=status, attempts=attempts, **fields)
 
 
 def task(number, title, status, *packages, **fields):
@@ -69,9 +69,9 @@ TASKS = (
         41,
         "Add CSV export",
         Status.FIXING,
-        package("schema", "codex", Status.SUCCEEDED, took=62, cost=spend(0.21)),
+        package("schema", "codex", Status.SUCCEEDED, took=62, ago=230, cost=spend(0.21)),
         package("api", "claude", Status.FIXING, "schema", attempts=2, took=220, cost=spend(0.88)),
-        package("docs", "codex", Status.SUCCEEDED, "schema", took=31, cost=spend(0, 1)),
+        package("docs", "codex", Status.SUCCEEDED, "schema", took=31, ago=189, cost=spend(0, 1)),
         package("tests", "claude", Status.QUEUED, "api"),
         message="pytest failed in api and was sent back",
     ),

@@ -6,7 +6,8 @@ from msgspec.structs import replace
 from quarterdeck.model.errors import Unreachable
 from quarterdeck.model.message import Message
 from quarterdeck.model.money import CostSummary
-from tests.tui.scene import AGENTS, LOG, PERMISSION, PLACE, QUESTION, TASKS, Scene
+from quarterdeck.model.status import Status
+from tests.tui.scene import AGENTS, LOG, PERMISSION, PLACE, QUESTION, TASKS, Scene, package, task
 from tests.tui.user import User, WatchedApp
 
 EMPTY = {"tasks": (), "approvals": (), "cost": CostSummary()}
@@ -24,12 +25,24 @@ TALKING = replace(
         Message(3, "api", "Then add a header row, as in @docs/sample.csv", 0),
     ),
 )
+_STAGES = [Status.SUCCEEDED] * 26 + [Status.FAILED] + [Status.RUNNING] * 4 + [Status.QUEUED] * 19
+LARGE = task(
+    44,
+    "Port every report to the new schema",
+    Status.RUNNING,
+    *(
+        package(f"report-{n}", "codex", stage, *[f"report-{n - 5}"] * (n > 40), took=40, ago=ago)
+        for n, stage in enumerate(_STAGES)
+        for ago in [max(260 - n // 4 * 40, 0)]
+    ),
+)
 
 # The scene, then steps: a list is keys to press, a string is text to wait for.
 SCREENS = {
     "first": (EMPTY, "Say what you want"),
     "no_agent": (EMPTY | {"agents": [replace(a, path=None) for a in AGENTS]}, "No coding agent"),
     "packages": ({},),
+    "fifty": ({"tasks": (LARGE,), "approvals": ()}, "shows the other", "bash"),
     "succeeded": ({}, ["j", "j", "j"], "l land"),
     "log": ({}, ["o"], "Stream it"),
     "markdown": ({"log": (*LOG[:-1], *REPORT, LOG[-1])}, ["o"], "quoted now", "Stream the"),

@@ -80,9 +80,9 @@ class PackageJob:
         else:
             await self._work_in_workspace()
         if self._again or self._has_mail:
-            self._update(status=Status.QUEUED)
+            self._update(status=Status.QUEUED, by_hand=False)
         else:
-            self._update(status=Status.SUCCEEDED, ended_at=time.time())
+            self._update(status=Status.SUCCEEDED, by_hand=False, ended_at=time.time())
 
     async def _work_in_workspace(self) -> None:
         workspace = await open_workspace(self._run, self._id)
@@ -128,7 +128,7 @@ class PackageJob:
         self._update(awaits_checks=False, checks=progress.without_output(results), message=verdict)
         if passed(results):
             self._close_attempt(Status.SUCCEEDED, None, verdict)
-            self._update(conflicts=())
+            self._update(conflicts=(), by_hand=True)  # a crash from here on needs no agent
             return True
         self._failed.append(self._attempt)
         self._close_attempt(Status.FAILED, Reason.CHECKS_FAILED, verdict)
@@ -203,7 +203,7 @@ class PackageJob:
         assert self._attempt
         answer, message = self._attempt.answer.strip(), "Answered"
         if not self._attempt.agent:
-            message = "Passed over by your recheck"
+            message = "Taken as it is, with no agent"
         elif not answer:
             raise Halt(Reason.AGENT_FAILED, f"{self._package.agent} gave no answer.")
         elif self._has_author:
@@ -213,7 +213,7 @@ class PackageJob:
         if self._run.task.read_only:
             self._run.update(answer=answer)
         self._close_attempt(Status.SUCCEEDED, None, message)
-        self._update(feedback="", by_hand=False, message=message)
+        self._update(feedback="", by_hand=True, message=message)
         return True
 
     def _not_approved(self, answer: str, asks_changes: bool) -> bool:
