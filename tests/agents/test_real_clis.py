@@ -175,7 +175,7 @@ async def test_logged_out(agent, own_provider):
         (agent.state / "config.toml").unlink(missing_ok=True)
         agent.world.env.pop("ANTHROPIC_BASE_URL", None)
     end = await talk(agent, "hello", Recorder())
-    assert end.failure is Reason.LOGIN_REQUIRED and " login`" in end.message
+    assert end.failure is Reason.LOGIN_REQUIRED and "`qd agents login " in end.message
 
 
 @only_codex

@@ -4,6 +4,7 @@ import signal
 from collections.abc import Sequence
 
 from quarterdeck.agents.contract import Turn, TurnEnd
+from quarterdeck.agents.vendor import VENDORS
 from quarterdeck.model.status import Reason
 from quarterdeck.model.text import one_line, plain
 
@@ -22,6 +23,8 @@ def died(turn: Turn, code: int, output: str, when: str = "") -> TurnEnd:
 
 
 def login_required(turn: Turn, cause: str, login: str) -> TurnEnd:
+    if turn.route.agent in VENDORS:  # the copy in use may not be on PATH
+        login = f"qd agents login {turn.route.agent}"
     advice = f"Log in with `{login}`, then retry."
     if keys := " and ".join(turn.route.key_names):
         otherwise = f", or log in with `{login}`" if login else ""

@@ -35,7 +35,7 @@ class AgentsScreen(Screen[None], inherit_bindings=False):
     def __init__(self, deck: "Deck") -> None:
         super().__init__(id="agents")
         self.css_path = [stylesheet("agents")]
-        self.deck = deck
+        self.deck: Deck = deck
         self.table: AgentTable = AgentTable(self._redraw)
         self.verbs: AgentVerbs = AgentVerbs(self)
         self._detail = AgentDetail(id="agent", classes="pane")

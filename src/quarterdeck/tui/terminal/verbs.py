@@ -44,6 +44,7 @@ class TerminalVerbs:
                 raise Refused("no_login", f"{agent} has no login to open. Mend its key, and retry.")
             home = os.path.expanduser("~")  # no project's settings can take part there
             self._open(lambda size: OpenTerminal(home, login.argv, *size, label=login.label))
+            self._make_room()
 
         self._verbs.start(log_in)
 
