@@ -5,6 +5,7 @@ import asyncio
 import psutil
 import pytest
 
+from quarterdeck.agents.contract import Image, Step
 from quarterdeck.model.money import Tokens
 from quarterdeck.model.status import Reason
 from tests.agents.driver import Recorder, talk
@@ -24,6 +25,12 @@ SECOND_MODEL = {
     "mimo": "m2",
     "dsh": "DeepSeek-V4-Pro",
     "grok": "m2",
+}
+PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="  # noqa: E501
+PLANS = {
+    "opencode": '@@tool todowrite {"todos": '
+    '[{"content": "Look", "status": "in_progress", "priority": "low"}]}',
+    "kimi": '@@tool TodoList {"todos": [{"title": "Look", "status": "in_progress"}]}',
 }
 
 
@@ -106,6 +113,19 @@ async def test_cancel_leaves_no_survivor_and_a_conversation_to_resume(agent):
     assert end.answer == "back" and "walrus.py" in agent.api.heard
 
 
+async def test_read_only_with_no_sandbox_an_image_and_its_own_plan(agent):
+    project, host = agent.world.project, Recorder(allow=[False])
+    sees = agent.name in ("claude", "codex", "gemini", "opencode", "mimo", "kimi", "copilot")
+    script = f"Look. {PLANS.get(agent.name, '')} @@write {project}/a.txt no @@say seen"
+    images = (Image("image/png", PIXEL),) * sees
+    end = await talk(agent, script, host, sandboxed=False, read_only=True, images=images)
+
+    assert (end.failure, end.answer) == (None, "seen"), end.message
+    assert not (project / "a.txt").exists()
+    assert (PIXEL in agent.api.heard) == sees
+    assert agent.name not in PLANS or host.steps == [Step("Look", "active")]
+
+
 async def test_a_rejected_key(agent):
     end = await talk(agent, "@@status 401", Recorder())
     assert end.failure is Reason.LOGIN_REQUIRED, end
@@ -113,7 +133,8 @@ async def test_a_rejected_key(agent):
 
 async def test_a_rate_limit(agent):
     agent.without_retries()
-    script = "@@limit" if agent.name in ("claude", "codex", "gemini") else "@@status 429 0"
+    passing = f"@@status 429 {int(agent.name == 'qwen')}"  # Qwen takes no wait of 0 seconds
+    script = "@@limit" if agent.name in ("claude", "codex", "gemini") else passing
     end = await talk(agent, script, Recorder())
     assert end.failure is Reason.USAGE_LIMIT, end
 

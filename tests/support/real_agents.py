@@ -103,6 +103,7 @@ def _opencode_settings(url):
     """A token costs a millionth of a dollar, whatever its kind."""
     cost = dict.fromkeys(["input", "output", "cache_read"], 1)
     model = {"cost": cost, "limit": {"context": 200_000, "output": 8000}}
+    model["modalities"] = {"input": ["text", "image"], "output": ["text"]}
     provider = {
         "npm": "@ai-sdk/openai-compatible",
         "options": {"baseURL": f"{url}/v1", "apiKey": _KEY},
@@ -128,6 +129,9 @@ class RealAgent:
 
     def without_retries(self):
         self.world.env |= {"CLAUDE_CODE_MAX_RETRIES": "0", "KIMI_LOOP_MAX_ATTEMPTS_PER_STEP": "1"}
+        if self.name == "qwen":
+            settings = {"model": {"generationConfig": {"maxRetries": 0}}}
+            (self.state / "settings.json").write_text(json.dumps(settings))
         if self.name == "codex":
             with (self.state / "config.toml").open("a") as settings:
                 settings.write("request_max_retries = 0\nstream_max_retries = 0\n")

@@ -9,8 +9,8 @@ from functools import partial
 from quarterdeck import __version__
 from quarterdeck.agents import failures
 from quarterdeck.agents.acp_options import selector
-from quarterdeck.agents.acp_tools import EDITS, ToolCall, text_of
-from quarterdeck.agents.contract import DENIED, Decision, Host, Step, Turn, TurnEnd
+from quarterdeck.agents.acp_tools import EDITS, ToolCall, steps, text_of
+from quarterdeck.agents.contract import DENIED, Decision, Host, Turn, TurnEnd
 from quarterdeck.agents.described import Described
 from quarterdeck.agents.fields import Fields
 from quarterdeck.agents.meters import AcpMeter
@@ -79,13 +79,10 @@ class AcpAdapter(Described, RpcPeer):
         if self.turn.images and not offers["promptCapabilities"]["image"]:
             raise Refusal("it takes no images")
         texts = filter(None, (await self.instructions(), self.prompt))
-        return [
-            {"type": "text", "text": "\n\n".join(texts)},
-            *(
-                {"type": "image", "mimeType": i.media_type, "data": i.data}
-                for i in self.turn.images
-            ),
-        ]
+        blocks: list[Message] = [{"type": "text", "text": "\n\n".join(texts)}]
+        for image in self.turn.images:
+            blocks.append({"type": "image", "mimeType": image.media_type, "data": image.data})
+        return blocks
 
     async def _open(self, offers: Fields) -> Fields:
         params: Message = {"cwd": self.turn.cwd, "mcpServers": []}
@@ -190,8 +187,7 @@ class AcpAdapter(Described, RpcPeer):
             case "tool_call" | "tool_call_update":
                 self._tool_changed(update)
             case "plan":
-                entries = update["entries"]
-                self.host.plan([Step.of(e["content"].text, e["status"].text) for e in entries])
+                self.host.plan(steps(update["entries"]))
 
     def _said(self, text: str, message: str) -> None:
         if self._noticed(text):
@@ -218,6 +214,8 @@ class AcpAdapter(Described, RpcPeer):
 
     def _tool_changed(self, update: Fields) -> None:
         call = self._tool(update)
+        if todos := steps(update["rawInput"]["todos"]):  # some send their plan only as a tool call
+            self.host.plan(todos)
         if call.status in ("completed", "failed"):
             self._announce(call)
             if output := text_of(update["content"]):

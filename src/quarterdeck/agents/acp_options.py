@@ -16,8 +16,8 @@ class Selector:
 
     def find(self, wanted: str) -> str | None:
         """Its provider may be left out where only one has that model."""
-        if wanted in self.values:
-            return self.values[wanted]
+        if wanted in self.values or wanted in self.values.values():
+            return self.values.get(wanted, wanted)
         ends = [value for name, value in self.values.items() if name.endswith(f"/{wanted}")]
         return ends[0] if len(ends) == 1 else None
 

@@ -8,13 +8,15 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
-from quarterdeck.agents.contract import Permission
+from quarterdeck.agents.contract import Permission, Step
 from quarterdeck.agents.fields import Fields
 from quarterdeck.agents.habits import Acp
 from quarterdeck.agents.paths import shortened
+from quarterdeck.model.text import lines_of
 
 EDITS = ("edit", "delete", "move")
 _PATH_KEY = re.compile(r"path$|^file_?name$|^target_file$|^destination$", re.IGNORECASE)
+_URL = re.compile(r"\b[a-z][a-z\d+.-]{0,30}://\S+", re.IGNORECASE)
 _FOLDER_KEYS = ("workdir", "directory", "dir_path", "cwd")
 # Any other input, such as variables or wider rights, may change what a command does.
 _PLAIN_KEYS = {
@@ -68,8 +70,23 @@ class ToolCall:
         diffs = "\n".join(_diff(part) for part in self._content if part["type"].text == "diff")
         said = diffs or (given.shown(2) if given else text_of(self._content))
         if self.kind in EDITS and paths:
-            return Permission("edit", self.kind, said, paths)
-        return Permission("other", self.title or "a tool", f"{self.title}\n{said}".strip())
+            complete = bool(said) or self.kind != "edit"
+            return Permission("edit", self.kind, said, paths, complete=complete)
+        tool, detail = self.title or "a tool", f"{self.title}\n{said}".strip()
+        if self.kind == "fetch" and (urls := self._urls()):
+            return Permission("fetch", "fetch", detail, urls=urls)
+        complete = bool(said or command or (self.title and self.kind not in ("execute", *EDITS)))
+        command = command or given["command"].text
+        return Permission("other", tool, detail, paths, command=command, complete=complete)
+
+    def _urls(self) -> tuple[str, ...]:
+        """Some take a prompt, and fetch every address in it."""
+        given = Fields(self._input)
+        if named := [url.text for url in (given["url"], *given["urls"]) if url.text]:
+            return tuple(named)
+        texts = [value.text for value in given.members().values()] or [self.title]
+        found = _URL.findall(" ".join([*texts, text_of(self._content)]))
+        return tuple(dict.fromkeys(url.rstrip(",\"')") for url in found))
 
     def _command(self) -> str:
         if self.kind != "execute":
@@ -89,6 +106,12 @@ def text_of(content: Fields) -> str:
     return "\n".join(text for part in content if (text := part["content"]["text"].text))
 
 
+def steps(entries: Fields) -> list[Step]:
+    return [
+        Step.of(each["content"].text, each["status"].text) for each in entries if each["content"]
+    ]
+
+
 def _named_in(place: Fields) -> Iterator[str]:
     return (value.text for key, value in place.members().items() if _PATH_KEY.search(key) and value)
 
@@ -97,6 +120,6 @@ def _diff(part: Fields) -> str:
     path, old, new = part["path"].text, part["oldText"].text, part["newText"].text
     # Comparing takes quadratic time, and the daemon has other work.
     if len(old) > 50_000:
-        return "\n".join([f"{path} becomes:", *(f"+{line}" for line in new.splitlines())])
-    lines = difflib.unified_diff(old.splitlines(), new.splitlines(), path, path, lineterm="")
+        return "\n".join([f"{path} becomes:", *(f"+{line}" for line in lines_of(new))])
+    lines = difflib.unified_diff(lines_of(old), lines_of(new), path, path, lineterm="")
     return "\n".join(lines) or path
