@@ -13,7 +13,7 @@ MORE_NPM := node@24.24.0 @moonshot-ai/kimi-code@2.11.1 @mimo-ai/cli@0.1.15 \
 	@xai-official/grok@1.0.41 @qwen-code/qwen-code@0.24.4 @github/copilot@1.0.102
 MORE_PYPI := deepseek-harness-runtime-bin==0.2.1rc2
 
-.PHONY: run demo agents test test-agents lint bench snapshots
+.PHONY: docs run demo agents test test-agents lint bench snapshots
 
 run: $(VENV)/.app
 	$(BIN)/qd
@@ -61,3 +61,7 @@ $(VENV)/.app: pyproject.toml | $(BIN)/pip
 $(VENV)/.dev: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install -q -e '.[dev]'
 	touch $@ $(VENV)/.app
+
+docs: $(VENV)/.dev
+	$(BIN)/python -m tests.tui.key_table
+	$(BIN)/python -m tests.tui.draw_picture

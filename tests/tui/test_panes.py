@@ -1,7 +1,6 @@
 """Behaviour that needs exact timing or bulk, so updates are served from a fixed scene."""
 
 import re
-from pathlib import Path
 
 from hypothesis import given
 from hypothesis import strategies as st
@@ -12,6 +11,7 @@ from quarterdeck.model.status import Status
 from quarterdeck.protocol.commands import Answer, Cancel, ListTasks
 from quarterdeck.tui.actions import ACTIONS, PANES, SELECTION
 from quarterdeck.tui.panes.tabs import diff, log
+from tests.tui import key_table
 from tests.tui.scene import NOW, PERMISSION, PLACE, QUESTION, TASKS, Scene, task
 from tests.tui.user import at_screen
 
@@ -180,20 +180,10 @@ def test_speech_reads_the_same_however_it_was_split(pieces):
 
 def test_no_key_has_two_meanings_in_one_pane():
     for pane in (*PANES, *SELECTION):
-        keys = [key for action in ACTIONS if action.works_in(pane) for key in action.keys]
+        here = [action for action in ACTIONS if action.works_in(pane) and not action.gives_way]
+        keys = [key for action in here for key in action.keys]
         assert len(keys) == len(set(keys))
 
 
 def test_the_manual_lists_the_action_table():
-    def row(action):
-        keys = " ".join(f"`{key}`" for key in action.keys).replace("|", "\\|")
-        left_out = set(PANES) - set(action.panes)
-        where = f"not {left_out.pop()}" if len(left_out) == 1 else ", ".join(action.panes)
-        where = "" if action.panes == PANES else where
-        return f"| {keys} | {action.help} | {where} |"
-
-    manual = (Path(__file__).parents[2] / "docs" / "screen.md").read_text()
-    table = manual.partition("## Keys")[2].partition("\n## ")[0]
-    assert [line for line in table.splitlines() if line.startswith("| `")] == list(
-        map(row, ACTIONS)
-    )
+    assert key_table.updated() == key_table.PAGE.read_text(), "run `make docs`"

@@ -28,6 +28,15 @@ class Tokens(Record, frozen=True):
         return self.input + self.cache_read + self.cache_write + self.output
 
 
+class Prices(Record, frozen=True):
+    """The user's own, in nano-dollars for a million tokens. None is unknown and zero is free."""
+
+    input: int | None = None
+    cache_read: int | None = None
+    cache_write: int | None = None
+    output: int | None = None
+
+
 class Usage(Record, frozen=True):
     """What an agent says that one model used."""
 

@@ -3,6 +3,7 @@
 from typing import Literal
 
 from quarterdeck.model.message import Attachment
+from quarterdeck.model.money import Prices
 from quarterdeck.model.record import Record
 
 Sandbox = Literal["bubblewrap", "seatbelt", "none"]
@@ -14,6 +15,9 @@ class Grants(Record, frozen=True):
     read: tuple[str, ...] = ()
     write: tuple[str, ...] = ()
     env: tuple[str, ...] = ()  # names or `PREFIX_*`
+
+
+Billing = Literal["subscription-first", "api-only", "subscription-only"]
 Race = Literal["first", "all"]  # the first to pass wins, or all finish and the operator picks
 
 
@@ -88,6 +92,11 @@ class Route(Record, frozen=True):
     executable: str  # this copy and no other; empty where no program runs
     can: Capabilities = Capabilities()
     unasked: str = ""  # what it does without asking, though it can ask
+    name: str = ""  # in the settings; an agent's own route has the agent's
+    recommended_model: str | None = None  # whose figures the estimate used; it may not run
+    estimate: int | None = None  # nano-dollars, for one package
+    prices: Prices | None = None
+    billing: Billing = "subscription-first"
     url: str = ""  # of an API route
     dialect: str = ""
     argv: tuple[str, ...] = ()  # the settings' arguments, which follow the executable
@@ -108,6 +117,7 @@ class PackagePlan(Record, frozen=True):
     route: Route
     after: tuple[str, ...] = ()
     checks: tuple[Check, ...] = ()
+    fallbacks: tuple[Route, ...] = ()  # the rest of its chain
     role: str = ""
     instructions: str = ""  # the role's
     read_only: bool = False  # it reports, and changes nothing
