@@ -13,7 +13,6 @@ from quarterdeck.agents.fields import Fields
 from quarterdeck.agents.meters import ClaudeMeter
 from quarterdeck.agents.paths import folders_down_to, instructions
 from quarterdeck.agents.peer import NO_ANSWER, Message, Peer
-from quarterdeck.agents.readonly import SECRET_FILES
 from quarterdeck.model.money import Payer
 from quarterdeck.model.plan import Capabilities
 
@@ -24,8 +23,6 @@ _FLAGS = (
     *("--input-format", "stream-json", "--output-format", "stream-json"),
     *("--permission-prompt-tool", "stdio", "--permission-mode", "manual"),
 )
-# It would read these unasked, as it does any file in its folder.
-_ALWAYS_ASK = [*(f"Read(//**/{name})" for name in SECRET_FILES), "Bash(* .env*)", "Bash(*/.env*)"]
 _OWN_FILES = ("CLAUDE.md", ".claude/CLAUDE.md")
 _READ_NESTED = "Before you work in a subfolder, read its CLAUDE.md or AGENTS.md if it has one."
 _COMMAND_OR_MENTION = re.compile(r"\A\s*/|(?<!\w)@")
@@ -52,7 +49,7 @@ class ClaudeAdapter(Peer):
         turn, route = self.turn, self.turn.route
         settings: Message = {
             "permissions": {
-                "ask": _ALWAYS_ASK,
+                "ask": claude_tools.must_ask(turn),
                 "deny": ["EnterWorktree"],  # work done in another one would never be committed
             }
         }

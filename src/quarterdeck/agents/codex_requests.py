@@ -66,7 +66,9 @@ def _command(params: Fields) -> Permission:
     ordinary = params["kind"].text in ("", "command") and not params["networkApprovalContext"]
     if ordinary and not params["additionalPermissions"] and params["command"].text:
         return Permission("command", "shell", script_of(params["command"]), (), params["cwd"].text)
-    return Permission("other", params["kind"].text or "shell", params.shown(2))
+    tool, command = params["kind"].text or "shell", params["command"].text
+    complete = bool(command) or not ordinary
+    return Permission("other", tool, params.shown(2), command=command, complete=complete)
 
 
 def _edit(params: Fields, changes: Fields) -> Permission:
@@ -76,5 +78,6 @@ def _edit(params: Fields, changes: Fields) -> Permission:
         for change in changes
     )
     if root := params["grantRoot"].text:
-        return Permission("other", "apply_patch", f"{detail}\nand any later write under {root}")
+        detail += f"\nand any later write under {root}"
+        return Permission("other", "apply_patch", detail, (root, *paths_of(changes)))
     return Permission("edit", "apply_patch", detail, paths_of(changes))

@@ -6,6 +6,7 @@ from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from typing import ClassVar, Literal, Protocol
 
+from quarterdeck.config.rules import RuleSet
 from quarterdeck.model.money import Usage
 from quarterdeck.model.plan import Capabilities, Route
 from quarterdeck.model.status import Reason
@@ -64,15 +65,20 @@ class Turn:
     images: tuple[Image, ...] = ()
     spent: int = 0  # nano-dollars already booked for that conversation
     history: str = ""  # a folder for the conversations that no agent keeps itself
+    restricted: tuple[RuleSet, ...] = ()  # what it must ask for, where it can be told so
+    guards_environment: bool = True  # the same, for commands that print the environment
 
 
 @dataclass(frozen=True)
 class Permission:
-    kind: Literal["command", "edit", "read", "other"]
+    kind: Literal["command", "edit", "read", "fetch", "other"]
     tool: str
     detail: str  # all that would be allowed: the shell command, the diff or the tool's input
     paths: tuple[str, ...] = ()  # absolute, for an edit or a read
     cwd: str | None = None  # where a command would run, if the vendor says
+    urls: tuple[str, ...] = ()  # of a fetch
+    command: str = ""  # of a request that is more than a plain command
+    complete: bool = True  # False if the agent did not say what it would do
 
 
 @dataclass(frozen=True)

@@ -22,6 +22,7 @@ _MODULES = {
     "talk": ("send", "interrupt", "messages"),
     "deliver": ("verify", "land", "undo", "pr", "gc"),
     "init": ("init",),
+    "rules": ("rules",),
     "inbox": ("approvals", "allow", "deny"),
     "term": ("term",),
     "agents": ("agents",),

@@ -4,6 +4,9 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
+from quarterdeck.config.notify import Notify
+from quarterdeck.config.rules import Fetch, Rules
+from quarterdeck.config.sandbox import SandboxSettings
 from quarterdeck.config.section import CRITICAL, PER_PROJECT
 from quarterdeck.config.section import Argv as Argv
 from quarterdeck.config.section import CommandLine as CommandLine
@@ -107,9 +110,19 @@ class Settings(Section, frozen=True):
     native_projects: Annotated[
         tuple[str, ...], Meta(description="Folders whose tasks run with no sandbox")
     ] = ()
+    env_protect: Annotated[
+        Literal["strict", "standard", "off"],
+        Meta(description="Agents cannot read .env files; if strict, dumping variables asks too"),
+    ] = "strict"
     install_root: Annotated[
         _Folder | None, Meta(description="Where agents are installed; unset, beside the state")
     ] = None
+    sandbox: Annotated[SandboxSettings, Meta(description="Grants to agents, set-up and checks")] = (
+        SandboxSettings()
+    )
+    rules: Annotated[Rules, Meta(description="What agents may do"), CRITICAL] = Rules()
+    fetch: Annotated[Fetch, Meta(description="Where an agent's fetch tool may go")] = Fetch()
+    notify: Annotated[Notify, Meta(description="Notifications")] = Notify()
     terminal: Annotated[TerminalSettings, Meta(description="Terminals")] = TerminalSettings()
     agents: Annotated[
         dict[str, AgentSettings], Meta(description="An agent of your own, or a built-in one's copy")

@@ -14,8 +14,9 @@ from msgspec.structs import replace
 from quarterdeck.config.settings import Settings
 from quarterdeck.engine import attachments, closing, parking, progress, reclaim, reopening
 from quarterdeck.engine.conversation import Conversations
-from quarterdeck.engine.inbox import Inbox, decided
+from quarterdeck.engine.inbox import Inbox, answered, decided
 from quarterdeck.engine.intake import Intake
+from quarterdeck.engine.notify import notify_forever
 from quarterdeck.engine.planner import Planner, check_text
 from quarterdeck.engine.run import Context, TaskRun
 from quarterdeck.engine.scheduler import Scheduler
@@ -26,6 +27,7 @@ from quarterdeck.model.approval import Approval
 from quarterdeck.model.disk import DiskUse
 from quarterdeck.model.errors import Refused
 from quarterdeck.model.plan import Elsewhere, Plan
+from quarterdeck.model.rules import Decider
 from quarterdeck.model.status import Halt, Reason, Status
 from quarterdeck.model.task import Task
 from quarterdeck.store.rows import Confirmed, Paused, Receipt, Storable
@@ -53,12 +55,15 @@ class Engine:
             self.inbox,
             Spares(home.folder("spares")),
             self.roster,
-            approval_seconds=lambda: self._settings().approval_timeout_minutes * 60,
+            settings=self._settings,
             occupied=lambda folder: self.occupied(folder),
         )
         self.intake = Intake(self.context, self._scheduler)
         self.conversations = Conversations(self.context, self.intake, self.planner)
         self.open = self.intake.open
+        self._notifying = asyncio.create_task(
+            notify_forever(state.feed, launcher, lambda: self._settings().notify)
+        )
 
     @classmethod
     async def start(cls, home: Home) -> "Engine":
@@ -82,6 +87,8 @@ class Engine:
         return not self._scheduler.crews
 
     async def close(self) -> None:
+        self._notifying.cancel()
+        await asyncio.wait([self._notifying])
         await self._scheduler.close(closing.INTERRUPTED)
         await self.roster.close()
         self.state.logs.flush()
@@ -198,19 +205,19 @@ class Engine:
         return paused
 
     async def answer(
-        self, approval_id: int, allow: bool, text: str, env: Environment, command: str
+        self,
+        approval_id: int,
+        allow: bool,
+        text: str,
+        env: Environment,
+        command: str,
+        for_task: bool = False,
     ) -> Approval:
         run = await self.open((await self.inbox.find_waiting(approval_id)).task, env)
         approval = await self.inbox.find_waiting(approval_id)
-        if allow and approval.deny_only:
-            raise Refused(
-                "deny_only", "That request is too large to show, so it can only be denied."
-            )
         if allow and approval.kind == "question":
             check_text(text, "answer to the question")
-            approval = decided(approval, "answered", text)
-        else:
-            approval = decided(approval, "allowed" if allow else "denied", text)
+        approval = answered(approval, allow, text, for_task)
         receipt = Receipt(command, approval)
         if approval.package and approval.kind in parking.KINDS.values():
             await self.intake.settle(run, approval.package, approval, receipt)
@@ -225,13 +232,15 @@ class Engine:
             await self.inbox.close(approval, receipt)
         return approval
 
-    async def reply(self, task_id: int, text: str, env: Environment, command: str) -> Task:
+    async def reply(
+        self, task_id: int, text: str, env: Environment, command: str, by: Decider = "operator"
+    ) -> Task:
         """Answer the oldest open question, or go on with a package that waits."""
         run = await self.open(task_id, env)
         waiting = self.inbox.of_task(task_id)
         if question := next((a for a in waiting if a.kind == "question"), None):
             check_text(text, "answer")
-            answered = decided(question, "answered", text)
+            answered = decided(question, "answered", text, by)
             if run.task.reason is Reason.PICK:
                 self.intake.pick(run, answered)
                 return await self._acknowledge(run.task, command)

@@ -10,6 +10,7 @@ from quarterdeck.engine import progress
 from quarterdeck.engine.state import State
 from quarterdeck.model.approval import Approval, Kind, Outcome
 from quarterdeck.model.errors import Refused
+from quarterdeck.model.rules import Decider
 from quarterdeck.model.status import Reason, Status
 from quarterdeck.model.task import Package, Task
 from quarterdeck.model.text import one_line, visible
@@ -43,6 +44,7 @@ class Inbox:
             options=tuple(one_line(option, 200) for option in options),
             package=package.id if package else None,
             agent=package.agent if package else None,
+            attempt=package.attempts if package else None,
             deny_only=kind == "permission" and len(detail) > MAX_DETAIL,
         )
 
@@ -53,7 +55,7 @@ class Inbox:
         try:
             await asyncio.wait([waiter], timeout=timeout)
             if approval.id in self._state.approvals:
-                self.close(decided(approval, "expired", "Nobody answered in time."))
+                self.close(decided(approval, "expired", "Nobody answered in time.", "time-out"))
             return await waiter
         finally:
             del self._waiters[approval.id]
@@ -102,6 +104,8 @@ class Inbox:
             or (package := task.package(changed.package)).status.ended
         ):
             return []
+        if changed.for_task:
+            task = replace(task, grants=(*task.grants, changed.grant))
         items = {each.id: each for each in (*self.of_task(task.id), changed)}.values()
         waiting = [each for each in items if each.package == package.id and not each.outcome]
         if waiting:
@@ -115,5 +119,18 @@ class Inbox:
         return [progress.updated(task, package)]
 
 
-def decided(approval: Approval, outcome: Outcome, answer: str = "") -> Approval:
-    return replace(approval, outcome=outcome, answer=answer, decided_at=time.time())
+def decided(
+    approval: Approval, outcome: Outcome, answer: str = "", by: Decider = "quarterdeck"
+) -> Approval:
+    return replace(approval, outcome=outcome, answer=answer, decided_at=time.time(), decided_by=by)
+
+
+def answered(approval: Approval, allow: bool, text: str, for_task: bool) -> Approval:
+    """By the operator."""
+    if allow and approval.deny_only:
+        raise Refused("deny_only", "That request cannot be shown whole, so it can only be denied.")
+    if for_task and (not allow or approval.why_not_for_task):
+        raise Refused("not_for_task", "Only a permission can be allowed for the rest of its task.")
+    outcome: Outcome = "answered" if approval.kind == "question" else "allowed"
+    approval = replace(approval, for_task=for_task)
+    return decided(approval, outcome if allow else "denied", text, "operator")

@@ -21,11 +21,11 @@ from quarterdeck.model.rules import AuditEntry, Decider, Ruling
 LOOK_UP_SECONDS = 10
 
 _VERBS = {"command": "run", "edit": "edit", "read": "read", "fetch": "fetch"}
-_EARLIER = Ruling("allow", "allowed for this task")
+_EARLIER = Ruling("allow", "for this task")
 
 
 def guards_environment(settings: Settings) -> bool:
-    return True
+    return settings.env_protect == "strict"
 
 
 def rulebook(
@@ -55,7 +55,7 @@ class Permissions:
 
     async def decide(self, request: Permission) -> Decision:
         run, site, settings = self._run, self._site, self._run.context.settings()
-        if run.plan.request.read_only and request.kind == "edit":
+        if run.plan.reads_only(self._package) and request.kind == "edit":
             return Decision(False, "This task is read-only: answer without changing files.")
         unattended = run.plan.request.unattended
         book = rulebook(settings, site.workspace.path, site.cwd, self._checks, unattended)

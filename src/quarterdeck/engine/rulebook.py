@@ -110,7 +110,7 @@ class Rulebook:
         here = resolve(Path(self.cwd), request.cwd or ".")
         folders = [here]  # where it may be, since any `cd` can fail
         read = {(here, path) for path in request.paths}  # an edit shows what it replaces
-        edit = set(read) if request.kind != "read" else set()
+        edit = set(read) if request.kind == "edit" or request.tool == "apply_patch" else set()
         for part in reach.parts:
             words = [w.partition("=")[2] if w.startswith("-") else w for w in part.words[1:]]
             named = [w for w in (*words, *part.inputs) if 0 < len(w) < 1024 and "\n" not in w]

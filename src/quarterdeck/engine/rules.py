@@ -1,7 +1,7 @@
 """What an agent may do without asking. Whatever is not understood in full asks."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from quarterdeck.agents.contract import Permission
@@ -14,17 +14,21 @@ _CONTROL_NAMES = {".git", *(name.casefold() for v in VENDORS.values() for name i
 
 
 def allowed_unasked(
-    request: Permission, workspace: str, cwd: str, checks: Sequence[tuple[str, ...]]
+    request: Permission,
+    workspace: str,
+    cwd: str,
+    checks: Sequence[tuple[str, ...]],
+    by_rule: Callable[[tuple[str, ...]], bool] = lambda argv: False,
 ) -> bool:
     """`cwd` is the project within the workspace, where its checks run."""
     try:
         top, project = Path(os.path.realpath(workspace)), Path(os.path.realpath(cwd))
         if request.kind == "command":
-            here = _resolve(project, request.cwd or ".")
+            here = resolve(project, request.cwd or ".")
             commands = simple_commands(request.detail)
-            return bool(commands) and _may_run(commands, top, project, here, checks)
+            return bool(commands) and _may_run(commands, top, project, here, checks, by_rule)
         allows = {"edit": _may_edit, "read": _may_read}.get(request.kind)
-        paths = [_resolve(project, path) for path in request.paths]
+        paths = [resolve(project, path) for path in request.paths]
         return bool(allows and paths and all(allows(path, top) for path in paths))
     except (OSError, ValueError):  # a path that no file can have
         return False
@@ -36,6 +40,7 @@ def _may_run(
     project: Path,
     here: Path,
     checks: Sequence[tuple[str, ...]],
+    by_rule: Callable[[tuple[str, ...]], bool],
 ) -> bool:
     for index, command in enumerate(commands):
         argv = command.argv
@@ -43,17 +48,19 @@ def _may_run(
             # Only as `cd FOLDER && ...` at the start is it certain where the rest will run.
             if index or len(argv) != 2 or command.followed_by != "&&" or argv[1].startswith("-"):
                 return False
-            here = _resolve(here, argv[1])
+            here = resolve(here, argv[1])
             if ".." in Path(argv[1]).parts or not here.is_dir() or not _may_read(here, top):
                 return False
-        elif not (here == project and argv in checks) and not _only_reads(argv, top, here):
+        elif (here == project and argv in checks) or _only_reads(argv, top, here):
+            continue
+        elif not (here.is_relative_to(top) and by_rule(argv)):
             return False
     return True
 
 
 def _only_reads(argv: tuple[str, ...], top: Path, here: Path) -> bool:
     paths = paths_read(argv)
-    if paths is None or not all(_may_read(_resolve(here, p), top) for p in (".", *paths)):
+    if paths is None or not all(_may_read(resolve(here, p), top) for p in (".", *paths)):
         return False
     # Git obeys the settings of a bare repository that it stands in, and an agent can write one.
     below_top = [folder for folder in (here, *here.parents) if top in folder.parents]
@@ -61,10 +68,12 @@ def _only_reads(argv: tuple[str, ...], top: Path, here: Path) -> bool:
 
 
 def _may_edit(path: Path, top: Path) -> bool:
-    if top not in path.parents:
-        return False
-    within = f"/{'/'.join(_names(path, top))}/"
-    return not any(f"/{name}/" in within for name in _CONTROL_NAMES)
+    return top in path.parents and not is_control(path.relative_to(top))
+
+
+def is_control(path: Path) -> bool:
+    within = f"/{path.as_posix().casefold()}/"
+    return any(f"/{name}/" in within for name in _CONTROL_NAMES)
 
 
 def _may_read(path: Path, top: Path) -> bool:
@@ -77,5 +86,5 @@ def _names(path: Path, top: Path) -> list[str]:
     return [name.casefold() for name in path.relative_to(top).parts]
 
 
-def _resolve(folder: Path, path: str) -> Path:
+def resolve(folder: Path, path: str) -> Path:
     return Path(os.path.realpath(os.path.join(folder, os.path.expanduser(path))))

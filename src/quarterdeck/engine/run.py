@@ -8,6 +8,7 @@ from typing import Any, Protocol
 
 from msgspec.structs import replace
 
+from quarterdeck.config.settings import Settings
 from quarterdeck.engine import progress
 from quarterdeck.engine.countdown import Countdown
 from quarterdeck.engine.inbox import Inbox
@@ -39,7 +40,7 @@ class Context:
     inbox: Inbox
     spares: Spares
     roster: Roster
-    approval_seconds: Callable[[], float]
+    settings: Callable[[], Settings]
     occupied: Callable[[str], bool]  # by one of the operator's terminals
 
 

@@ -8,7 +8,6 @@ from msgspec.structs import replace
 
 from quarterdeck.agents.catalog import ADAPTERS
 from quarterdeck.agents.contract import (
-    DENIED,
     Adapter,
     Decision,
     Permission,
@@ -20,11 +19,11 @@ from quarterdeck.agents.contract import (
 from quarterdeck.engine import attachments, ledger, mail
 from quarterdeck.engine.countdown import Countdown
 from quarterdeck.engine.courier import Courier
-from quarterdeck.engine.rules import allowed_unasked
+from quarterdeck.engine.permissions import Permissions, guards_environment
 from quarterdeck.engine.run import TaskRun
 from quarterdeck.engine.site import Site
 from quarterdeck.model.agent_copy import Copy, ran
-from quarterdeck.model.approval import Approval, Kind
+from quarterdeck.model.approval import Approval
 from quarterdeck.model.message import Attachment
 from quarterdeck.model.money import Usage
 from quarterdeck.model.plan import Check
@@ -34,7 +33,6 @@ from quarterdeck.model.text import duration, one_line
 from quarterdeck.system.environment import Environment, for_child
 from quarterdeck.system.process import Child
 
-_VERBS = {"command": "run", "edit": "edit", "read": "read"}
 _MARKS = {"open": "[ ]", "active": "[>]", "done": "[x]"}
 
 
@@ -73,6 +71,7 @@ class AgentTurn:
             if self._started:
                 self._book_the_rest()
             in_doubt = self._courier.finish(end, self._started)
+            run.context.state.logs.end_speech(run.id, self._name)
             self._over.set()
         if in_doubt and not end.failure:
             message = f"{route.agent} never confirmed message {in_doubt[0]}."
@@ -96,6 +95,7 @@ class AgentTurn:
     def _turn(self, prompt: str, attached: Sequence[Attachment]) -> Turn:
         plan, site, package = self._run.plan, self._site, self._run.task.package(self._name)
         prompt, images = attachments.unfold(prompt, attached)
+        settings = self._run.context.settings()
         return Turn(
             self._route,
             prompt,
@@ -107,6 +107,8 @@ class AgentTurn:
             session=package.session,
             read_only=package.read_only,
             images=images,
+            restricted=(settings.rules.deny, settings.rules.ask),
+            guards_environment=guards_environment(settings),
             spent=package.session_nano,
             history="" if self._route.can.files else self._run.context.home.folder("conversations"),
         )
@@ -190,37 +192,23 @@ class AgentTurn:
         self._book(usage, partial=False)
 
     async def permission(self, request: Permission) -> Decision:
-        site = self._site
-        assert site
-        if self._run.plan.reads_only(self._name) and request.kind == "edit":
-            return Decision(False, "This task is read-only: answer without changing files.")
-        if self._run.plan.request.unattended or allowed_unasked(
-            request, site.workspace.path, site.cwd, self._checks
-        ):
-            return Decision(True)
-        subject = ", ".join(request.paths) if request.kind != "command" else request.detail
-        verb = _VERBS.get(request.kind, f"use {request.tool}")
-        detail = request.detail
-        if request.cwd and request.cwd != site.cwd:
-            detail += f"\n\nin {request.cwd}"
-        summary = f"{self._route.agent} wants to {verb} {subject}"
-        answer = await self._ask("permission", summary, detail)
-        return Decision(answer.outcome == "allowed", answer.answer or DENIED)
+        assert self._site
+        permissions = Permissions(self._run, self._site, self._name, self._checks, self._ask)
+        return await permissions.decide(request)
 
     async def question(self, text: str, options: tuple[str, ...]) -> str | None:
-        answer = await self._ask("question", f"{self._route.agent} asks: {text}", text, options)
+        run, summary = self._run, f"{self._route.agent} asks: {text}"
+        package = run.task.package(self._name)
+        item = run.context.inbox.item(run.id, "question", summary, text, options, package)
+        answer = await self._ask(item)
         return answer.answer if answer.outcome == "answered" else None
 
-    async def _ask(
-        self, kind: Kind, summary: str, detail: str, options: tuple[str, ...] = ()
-    ) -> Approval:
-        run, context = self._run, self._run.context
-        package = run.task.package(self._name)
-        item = context.inbox.item(run.id, kind, summary, detail, options, package)
+    async def _ask(self, item: Approval) -> Approval:
+        context = self._run.context
         self.note(f"Approval {item.id}: {item.summary}")
         with self._clocks_stopped():
-            timeout = context.approval_seconds() if kind == "permission" else None
-            answer = await context.inbox.ask(item, timeout)
+            timeout = context.settings().approval_timeout_minutes * 60
+            answer = await context.inbox.ask(item, timeout if item.kind == "permission" else None)
         self.note(f"Approval {item.id} {answer.outcome}. {answer.answer}".strip())
         return answer
 

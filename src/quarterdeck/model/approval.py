@@ -3,9 +3,20 @@
 from typing import Literal
 
 from quarterdeck.model.record import Record
+from quarterdeck.model.rules import Decider, Rule
 
 Kind = Literal["permission", "question", "login", "handoff", "stopped", "landing"]
 Outcome = Literal["allowed", "denied", "answered", "expired", "withdrawn"]
+
+_HEADLINES = {
+    "permission": "{agent} asks permission",
+    "question": "{agent} has a question",
+    "login": "{agent} needs a login",
+    "handoff": "hand this to {agent}",
+    "stopped": "{agent} waits to go on",
+    "landing": "the landing is blocked",
+    "budget": "a budget is spent",
+}
 
 
 class Approval(Record, frozen=True):
@@ -23,7 +34,23 @@ class Approval(Record, frozen=True):
     options: tuple[str, ...] = ()  # a question's suggested answers
     package: str | None = None
     agent: str | None = None
-    deny_only: bool = False  # the request was too large to show whole
+    attempt: int | None = None  # the package's, which alone hears the answer
+    about: str = ""  # what a permission is for: a command, an edit, a read, a fetch or a tool
+    because: str = ""  # the rule that made it ask, if one did
+    deny_only: bool = False  # the request is not all there, or too large to show whole
+    grant: str = ""  # a hash of what allowing it for the task would cover; empty if it cannot be
+    scope: str = ""  # the same, in words
+    rule: Rule | None = None  # one that would allow it from now on
     outcome: Outcome | None = None  # None while it waits
     answer: str = ""  # the reply to a question, or the reason for a denial
     decided_at: float | None = None
+    decided_by: Decider | None = None
+    for_task: bool = False
+
+    @property
+    def headline(self) -> str:
+        return _HEADLINES[self.kind].format(agent=self.agent or "the agent")
+
+    @property
+    def why_not_for_task(self) -> str | None:
+        return None if self.grant else "only a whole permission can be allowed for the task"

@@ -1,5 +1,6 @@
 """What the rules say of a request, and the record of who decided what."""
 
+import time
 from typing import Literal
 
 from quarterdeck.model.record import Record
@@ -7,6 +8,8 @@ from quarterdeck.model.record import Record
 Effect = Literal["allow", "ask", "deny"]
 Subject = Literal["commands", "read", "edit", "tools"]
 Decider = Literal["operator", "orchestrator", "rule", "time-out", "quarterdeck"]
+
+AUDIT_COLUMNS = ("When", "Task", "Who", "Decided", "What", "Which")
 
 
 class Rule(Record, frozen=True):
@@ -46,4 +49,9 @@ class AuditEntry(Record, frozen=True):
     agent: str | None = None
     approval: int | None = None
     rule: str = ""
-    id: int = 0
+
+    @property
+    def cells(self) -> tuple[str, ...]:
+        when = time.strftime("%b %d %H:%M:%S", time.localtime(self.at))
+        which = ", ".join(filter(None, (self.approval and f"approval {self.approval}", self.rule)))
+        return when, str(self.task), self.who, self.outcome, self.about, which

@@ -168,6 +168,7 @@ class Task(Record, frozen=True):
     winner: str | None = None
     continues: int | None = None  # the landed task whose conversation it goes on with
     continued_by: int | None = None
+    grants: tuple[str, ...] = ()  # of the permissions that were allowed for the whole task
     scripted: bool = False
     started_at: float | None = None
     ended_at: float | None = None

@@ -4,6 +4,11 @@ import re
 
 _ESCAPE_SEQUENCE = r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\))"
 _CONTROL = r"\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069"
+# Python calls these printable, and they take no room or look like a space.
+_UNSEEN = (
+    r"[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0f\uffa0"
+    r"\U000e0100-\U000e01ef]"
+)
 
 
 def plain(text: str) -> str:
@@ -13,7 +18,13 @@ def plain(text: str) -> str:
 
 def visible(text: str) -> str:
     """Spell out whatever would not show, for text that the operator must judge in full."""
+    text = re.sub(_UNSEEN, lambda found: ascii(found[0])[1:-1], text)
     return "".join(c if c.isprintable() or c in "\n\t" else ascii(c)[1:-1] for c in text)
+
+
+def lines_of(text: str) -> list[str]:
+    """Unlike `splitlines`, it keeps a carriage return and the like for `visible` to show."""
+    return text.removesuffix("\n").split("\n") if text else []
 
 
 def one_line(text: str, width: int = 80) -> str:

@@ -194,6 +194,7 @@ class Answer(Call[Approval], frozen=True):
     approval: int
     allow: bool
     text: str = ""  # the reply to a question, or the reason for a denial
+    for_task: bool = False  # the same request is allowed for the rest of its task
 
 
 class GetCost(Call[CostSummary], frozen=True):

@@ -66,7 +66,7 @@ def message(message: Message) -> Json:
 
 
 def approval(approval: Approval) -> Json:
-    return asdict(approval)
+    return {**asdict(approval), "rule": approval.rule and asdict(approval.rule)}
 
 
 def cost(cost: CostSummary) -> Json:

@@ -16,6 +16,7 @@ from quarterdeck.model.approval import Approval
 from quarterdeck.model.errors import QuarterdeckError
 from quarterdeck.model.money import Payer, Spend, Tokens
 from quarterdeck.model.plan import Plan
+from quarterdeck.model.rules import AuditEntry
 from quarterdeck.model.task import Attempt, CheckResult, Task
 from quarterdeck.store.rows import Statement, Storable, statement
 from quarterdeck.store.schema import migrate
@@ -137,6 +138,11 @@ class Database:
 
     async def waiting_approvals(self) -> list[Approval]:
         return await self._all(Approval, "SELECT record FROM approvals WHERE waiting")
+
+    async def audit(self, task_id: int | None, limit: int) -> list[AuditEntry]:
+        await self.flushed()
+        sql = "SELECT record FROM audit WHERE ?1 IS NULL OR task = ?1 ORDER BY id DESC LIMIT ?2"
+        return await self._all(AuditEntry, sql, task_id, limit)
 
     async def last_approval_id(self) -> int:
         return await self._one(int, "SELECT CAST(coalesce(max(id), 0) AS TEXT) FROM approvals") or 0

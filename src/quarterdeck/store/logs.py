@@ -14,6 +14,7 @@ from msgspec.structs import replace
 
 from quarterdeck.model.log import LogEntry, LogKind, LogPage
 from quarterdeck.model.text import plain
+from quarterdeck.system.scrub import Stream, scrub
 
 FLUSH_SECONDS = 0.02
 ENTRY_CHARACTERS = 16_000  # so that a page always holds a whole entry
@@ -28,12 +29,25 @@ class Logs:
     def __init__(self, folder: Path, on_growth: Callable[[int], None]) -> None:
         self._folder, self._on_growth = folder, on_growth
         self._pending: defaultdict[int, list[LogEntry]] = defaultdict(list)
+        self._speech: defaultdict[tuple[int, str], Stream] = defaultdict(Stream)
 
     def add(self, task: int, package: str, kind: LogKind, text: str) -> None:
+        if kind == "text":
+            self._add(task, package, kind, self._speech[task, package].feed(plain(text)))
+        else:
+            self.end_speech(task, package)
+            self._add(task, package, kind, scrub(plain(text)))
+
+    def end_speech(self, task: int, package: str) -> None:
+        """Log what was held back in case a secret would follow."""
+        if stream := self._speech.pop((task, package), None):
+            self._add(task, package, "text", stream.feed("", last=True))
+
+    def _add(self, task: int, package: str, kind: LogKind, text: str) -> None:
         if kind != "text" and len(text) > ENTRY_CHARACTERS:
             half = ENTRY_CHARACTERS // 2 - 40
             text = f"{text[:half]}\n[{len(text) - 2 * half:,} characters left out]\n{text[-half:]}"
-        if not (text := plain(text)):
+        if not text:
             return
         if not self._pending:
             asyncio.get_running_loop().call_later(FLUSH_SECONDS, self.flush)

@@ -9,7 +9,9 @@ import msgspec
 from quarterdeck.model.approval import Approval
 from quarterdeck.model.money import LedgerEntry
 from quarterdeck.model.plan import Plan
+from quarterdeck.model.rules import AuditEntry
 from quarterdeck.model.task import Attempt, CheckResult, Task
+from quarterdeck.system.scrub import scrubbed
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,9 @@ class Paused:
     value: bool
 
 
-Storable = Task | Confirmed | Attempt | Approval | LedgerEntry | Receipt | Baseline | Paused
+Storable = (
+    Task | Confirmed | Attempt | Approval | AuditEntry | LedgerEntry | Receipt | Baseline | Paused
+)
 Statement = tuple[str, tuple[object, ...]]
 
 
@@ -49,7 +53,7 @@ def statement(record: Storable) -> Statement:
             values = (record.id, record.status.ended, _json(record))
             return "REPLACE INTO tasks VALUES (?, ?, ?)", values
         case Confirmed():
-            return "INSERT INTO plans VALUES (?, ?)", (record.task, _json(record.plan))
+            return "INSERT INTO plans VALUES (?, ?)", (record.task, _json(_as_stored(record.plan)))
         case Attempt():  # an upsert keeps the rowid, which orders a task's attempts
             return (
                 "INSERT INTO attempts VALUES (?, ?, ?, ?) "
@@ -59,6 +63,8 @@ def statement(record: Storable) -> Statement:
         case Approval():
             values = (record.id, record.outcome is None, _json(record))
             return "REPLACE INTO approvals VALUES (?, ?, ?)", values
+        case AuditEntry():  # a decided approval is entered by a trigger
+            return "INSERT INTO audit VALUES (NULL, NULL, ?, ?)", (record.task, _json(record))
         case LedgerEntry():
             return f"INSERT INTO ledger VALUES ({', '.join('?' * 16)})", _ledger_row(record)
         case Receipt():
@@ -68,6 +74,11 @@ def statement(record: Storable) -> Statement:
             return "REPLACE INTO baselines VALUES (?, ?, ?)", fields
         case Paused():
             return "REPLACE INTO flags VALUES ('paused', ?)", (record.value,)
+
+
+def _as_stored(plan: Plan) -> Plan:
+    lost = any(scrubbed(package) is not package for package in plan.packages)
+    return msgspec.structs.replace(plan, secret_lost=True) if lost else plan
 
 
 def _ledger_row(entry: LedgerEntry) -> tuple[object, ...]:
@@ -82,4 +93,4 @@ def _ledger_row(entry: LedgerEntry) -> tuple[object, ...]:
 
 
 def _json(value: object) -> str:
-    return msgspec.json.encode(value).decode()
+    return msgspec.json.encode(scrubbed(value)).decode()

@@ -20,6 +20,26 @@ MIGRATIONS = (
     );
     CREATE TABLE approvals (id INTEGER PRIMARY KEY, waiting INTEGER NOT NULL, record TEXT NOT NULL);
     CREATE INDEX waiting_approvals ON approvals (id) WHERE waiting;
+    CREATE TABLE audit (
+        id INTEGER PRIMARY KEY, approval INTEGER UNIQUE, task INTEGER NOT NULL, record TEXT NOT NULL
+    );
+    CREATE TRIGGER audit_approvals AFTER INSERT ON approvals WHEN NOT new.waiting BEGIN
+        REPLACE INTO audit VALUES (NULL, new.id, json_extract(new.record, '$.task'), json_object(
+            'at', json_extract(new.record, '$.decided_at'),
+            'task', json_extract(new.record, '$.task'),
+            'who', json_extract(new.record, '$.decided_by'),
+            'outcome', json_extract(new.record, '$.outcome'),
+            'about', coalesce(
+                json_extract(new.record, '$.about'), json_extract(new.record, '$.kind')
+            ),
+            'agent', json_extract(new.record, '$.agent'),
+            'approval', new.id,
+            'rule', iif(json_extract(new.record, '$.for_task'), 'for this task', '')
+        ));
+    END;
+    CREATE TRIGGER drop_old_audit AFTER INSERT ON audit BEGIN
+        DELETE FROM audit WHERE id <= new.id - 100000;
+    END;
     CREATE TABLE receipts (command TEXT PRIMARY KEY, result TEXT NOT NULL);
     CREATE TABLE baselines (key TEXT PRIMARY KEY, at REAL NOT NULL, record TEXT NOT NULL);
     CREATE INDEX baselines_by_age ON baselines (at);

@@ -15,6 +15,7 @@ from quarterdeck.model.text import plain
 from quarterdeck.tui import actions
 from quarterdeck.tui.bars import MIN_HEIGHT, MIN_WIDTH, Footer, Header, TooSmall
 from quarterdeck.tui.canvas import Canvas
+from quarterdeck.tui.inbox.alerts import Alerts
 from quarterdeck.tui.look import hint, hints, stylesheet, text
 from quarterdeck.tui.mirror import Mirror, Place
 from quarterdeck.tui.panes.approvals import ApprovalsPane
@@ -64,6 +65,7 @@ class Deck(Screen[None], inherit_bindings=False):
         self._left = Vertical(self.queue, self.approvals, self.ledger, id="left")
         self._right = Vertical(self.run, self.terminals, id="right")
         self._footer = Footer(self._hints)
+        self._alerts = Alerts(self)
         self._approval_id: int | None = None
         mirror.listen(self._mirror_changed)
 
@@ -88,6 +90,7 @@ class Deck(Screen[None], inherit_bindings=False):
     def on_unmount(self) -> None:
         self.mirror.tell_listeners(False)
         self.mirror.client.close()
+        self._alerts.close()
 
     def on_resize(self) -> None:
         self._share_room()

@@ -44,6 +44,7 @@ class Mirror:
         self.lost: str | None = None  # why all of this is stale
         self.has_older = False
         self._oldest_listed: int | None = None
+        self.on_update: Callable[[Update], None] = lambda update: None
         self._listing = False
         self._listeners: list[Callable[[], None]] = []
         self._telling = False
@@ -127,6 +128,7 @@ class Mirror:
             self.cost = update.cost
         if update.paused is not None:
             self.paused = update.paused
+        self.on_update(update)
         self._announce()
 
     def _store(self, tasks: Iterable[Task]) -> None:

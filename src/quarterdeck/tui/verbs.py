@@ -122,6 +122,19 @@ class Verbs:
         else:
             self.start(partial(self._decide, self._approval, True, ""))
 
+    def allow_for_task(self) -> None:
+        self.start(partial(self._decide, self._approval, True, "", for_task=True))
+
+    async def rules(self) -> None:
+        from quarterdeck.tui.inbox.views import RulesView
+
+        await self._deck.open(RulesView(self._deck))
+
+    async def audit(self) -> None:
+        from quarterdeck.tui.inbox.views import AuditView
+
+        await self._deck.open(AuditView(self._deck))
+
     def deny(self) -> None:
         self.start(partial(self._decide, self._approval, False, ""))
 
@@ -174,9 +187,11 @@ class Verbs:
         answer = partial(self._decide, question, True)
         await self.ask(title, request_lines(question), "Your answer", answer, question.options)
 
-    async def _decide(self, approval: Approval, allow: bool, words: str) -> None:
+    async def _decide(
+        self, approval: Approval, allow: bool, words: str, for_task: bool = False
+    ) -> None:
         deck = self._deck
-        await self._call(commands.Answer(approval.id, allow, words))
+        await self._call(commands.Answer(approval.id, allow, words, for_task))
         if deck.pane is deck.approvals and not self._mirror.approvals.keys() - {approval.id}:
             deck.go_to(deck.queue)
 

@@ -13,14 +13,6 @@ from quarterdeck.tui.mirror import Mirror
 
 SETTLE_SECONDS = 0.7  # longer than a keyboard waits before it repeats a held key
 REPEAT_CHARACTERS = 40
-_HEADLINES = {
-    "permission": "{agent} asks permission",
-    "question": "{agent} has a question",
-    "login": "{agent} needs a login",
-    "handoff": "hand this to {agent}",
-    "stopped": "{agent} waits to go on",
-    "landing": "the landing is blocked",
-}
 
 
 class ApprovalsPane(Pager, can_focus=True):
@@ -42,10 +34,13 @@ class ApprovalsPane(Pager, can_focus=True):
             return reason
         assert self.selected
         if self.selected.deny_only:
-            return "this request is too large to show whole, so it can only be denied"
+            return "this request cannot be shown whole, so it can only be denied"
         if self.selected.kind == "permission" and not (self._read or self._end_in_view):
             return "there is more of this request to read: space pages down, G goes to its end"
         return None
+
+    def why_not_allow_for_task(self) -> str | None:
+        return self.why_not_allow() or (self.selected and self.selected.why_not_for_task)
 
     def hold_if_settling(self) -> None:
         """A key that came too early starts the wait again, so a held key never gets through."""
@@ -135,8 +130,15 @@ class ApprovalsPane(Pager, can_focus=True):
         lines += [Line(), *request_lines(approval)]
         if approval.options:
             lines += [Line(), *(Line(text(each), text("• ", MUTED)) for each in approval.options)]
+        if approval.because:
+            lines += [Line(), Line(text(f"It asks because {approval.because}.", WARN))]
+        if approval.scope:
+            lines += [Line(), Line(text(f"For this task: {approval.scope}", MUTED))]
         if approval.deny_only:
-            lines += [Line(), Line(text("Too large to show whole: it can only be denied.", BAD))]
+            lines += [
+                Line(),
+                Line(text("Not all of it is here, so it can only be denied.", BAD)),
+            ]
         return lines
 
 
@@ -154,5 +156,4 @@ def request_lines(approval: Approval) -> list[Line]:
 
 
 def _headline(approval: Approval) -> Content:
-    words = _HEADLINES[approval.kind].format(agent=approval.agent or "the agent")
-    return text(words, WARN)
+    return text(approval.headline, WARN)

@@ -1,0 +1,152 @@
+"""Taking secrets out of text: the values that this process was given, and what looks like one."""
+
+import logging
+import re
+from collections.abc import Iterator
+from functools import cache
+from itertools import chain
+from typing import Any, TypeVar, cast
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from quarterdeck.system.environment import URL_PASSWORD, Environment, is_secret_name
+from quarterdeck.system.scrub_patterns import begun_at, guessed, looks_random, shaped
+
+T = TypeVar("T")
+Span = tuple[int, int]
+
+MARK = "[secret removed]"
+# The fields of records that hold prose. A path, an id or a command line has to stay exact.
+FOREIGN = frozenset({"message", "answer", "output", "failures", "detail"})
+PROSE = FOREIGN | {"summary", "options", "command", "title", "text", "brief", "feedback", "remarks"}
+
+_HEAD = 4  # a value is looked for by this many characters, so a stream may show one fewer
+_MAX_HEADS = 2000
+_CONTEXT = 48  # of a stream, enough to hold the name that a value is given
+_NOT_SECRET = re.compile(
+    r"[a-z]{0,7}|\d{0,7}|.{0,5}|~?(/[\w.-]{1,24})+/?|\w+://[^@?]*|\$\{?\w+\}?"
+    r"|postgres|password|changeme|localhost|disabled|required|development|production",
+    re.IGNORECASE,
+)
+_ASSIGNMENT = re.compile(
+    r"""^[ \t]*(?:export[ \t]+)?([\w.]+)[ \t]*=[ \t]*(?:"([^"]*)"|'([^']*)'|(.*?)(?: #.*)?$)""",
+    re.MULTILINE,
+)
+
+_known: dict[str, frozenset[str]] = {}  # by head. Replaced and never changed: threads read it
+
+
+def learn(env: Environment) -> None:
+    """Remember the values of secret-named variables, and the passwords in URLs."""
+    for name, value in env.items():
+        for password in URL_PASSWORD.findall(value) if "@" in value else ():
+            _remember(password)
+        if is_secret_name(name):
+            _remember(value)
+
+
+def learn_env_file(text: str) -> None:
+    """There, a value that looks random is a secret whatever its name."""
+    for name, *forms in _ASSIGNMENT.findall(text):
+        learn({name: (value := "".join(forms).strip())})
+        if len(value) >= 12 and " " not in value and looks_random(value):
+            _remember(value)
+
+
+def scrub(text: str) -> str:
+    return _without(text, _spans(text), 0, len(text))
+
+
+def scrubbed(record: T, fields: frozenset[str] = PROSE) -> T:
+    """With those fields scrubbed at any depth. What needs no change stays the same object."""
+    return cast(T, _walk(record, fields, False))
+
+
+class Stream:
+    """Scrubs text that comes in pieces, holding back only what may be the start of a secret."""
+
+    def __init__(self) -> None:
+        self._shown = self._held = ""
+
+    def feed(self, piece: str, last: bool = False) -> str:
+        text, start = self._shown + self._held + piece, len(self._shown)
+        spans = _spans(text)
+        end = len(text) if last else min(begun_at(text), _known_begun_at(text))
+        end = max(start, min([end, *(first for first, after in spans if first < end < after)]))
+        self._shown, self._held = text[max(0, end - _CONTEXT) : end], text[end:]
+        return _without(text, spans, start, end)
+
+
+class Formatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return scrub(super().format(record))
+
+
+def _remember(value: str) -> None:
+    global _known
+    value = value.strip()
+    others = _known.get(head := value[:_HEAD], frozenset())
+    if value not in others and not _NOT_SECRET.fullmatch(value):
+        _known = dict(list(_known.items())[-_MAX_HEADS:]) | {head: others | {value}}
+
+
+def _candidates(text: str) -> Iterator[tuple[int, str]]:
+    """Each place where a known value may start."""
+    for head, values in _known.items():
+        at = text.find(head)
+        while at >= 0:
+            yield from ((at, value) for value in values)
+            at = text.find(head, at + 1)
+
+
+def _known_begun_at(text: str) -> int:
+    begun = (
+        at
+        for at, value in _candidates(text)
+        if len(text) - at < len(value) and value.startswith(text[at:])
+    )
+    return min(begun, default=len(text))
+
+
+def _spans(text: str) -> list[Span]:
+    spans = [span for _, span in chain(shaped(text), guessed(text))]
+    for at, value in _candidates(text):
+        if text.startswith(value, at):
+            spans.append((at, at + len(value)))
+        elif (cut := text.find("…", at, at + len(value))) > 0 and value.startswith(text[at:cut]):
+            spans.append((at, cut))  # a summary ends in the midst of it
+    return sorted(spans)
+
+
+def _without(text: str, spans: list[Span], start: int, end: int) -> str:
+    parts: list[str] = []
+    for first, after in spans:
+        if after > start and first < end:
+            if first >= start or not parts:
+                parts += (text[start:first], MARK)
+            start = after
+    return "".join((*parts, text[start:end])) if parts else text[start:end]
+
+
+def _walk(value: Any, fields: frozenset[str], prose: bool) -> Any:
+    if isinstance(value, str):
+        return clean if prose and (clean := scrub(value)) != value else value
+    if isinstance(value, (tuple, list)):
+        items = [_walk(item, fields, prose) for item in value]
+        same = all(new is old for new, old in zip(items, value, strict=True))
+        return value if same else type(value)(items)
+    if not isinstance(value, Struct):
+        return value
+    changes = {}
+    for name, is_prose in _fields_of(type(value), fields):
+        old = getattr(value, name)
+        worth = old and (is_prose or isinstance(old, (tuple, list, Struct)))
+        if worth and (new := _walk(old, fields, is_prose)) is not old:
+            changes[name] = new
+    return replace(value, **changes) if changes else value
+
+
+@cache
+def _fields_of(kind: Any, fields: frozenset[str]) -> tuple[tuple[str, bool], ...]:
+    return tuple((name, name in fields) for name in kind.__struct_fields__)
