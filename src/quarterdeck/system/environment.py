@@ -5,6 +5,7 @@ import re
 import shutil
 from collections.abc import Collection, Mapping
 from fnmatch import fnmatchcase
+from functools import lru_cache
 
 Environment = Mapping[str, str]
 
@@ -14,7 +15,10 @@ _SECRET_NAME = re.compile(
     re.IGNORECASE,
 )
 _ALWAYS_PASSED = re.compile(r"_PROXY$|^SSL_CERT_|_CA_(CERTS|BUNDLE)$", re.IGNORECASE)
-_URL_WITH_PASSWORD = re.compile(r"://[^/\s:@]*:[^/\s@]+@")
+URL_PASSWORD = re.compile(r"://[^/\s:@]*:([^/\s@]+)@")
+URL_LOGIN = re.compile(r"(?:(?<=http://)|(?<=https://))[^/\s]+@")  # a token can be the user name
+_REGISTRY = re.compile(r"INDEX|REGISTRY|FIND_LINKS|^GOPROXY$", re.IGNORECASE)
+_AUTHORIZATION = re.compile(r"authorization:.*", re.IGNORECASE)
 # These would point a child at the caller's checkout, virtualenv or session instead of its own.
 _CALLER_ONLY = re.compile(
     r"VIRTUAL_ENV.*|UV_PROJECT_ENVIRONMENT|PWD|OLDPWD|TMUX.*|QUARTERDECK_.*|CLAUDECODE"
@@ -25,12 +29,14 @@ _PYTHON_LAYOUT = ("src", "pyproject.toml", "setup.py", ".venv")
 
 def for_child(caller: Environment, keep: Collection[str] = ()) -> dict[str, str]:
     """The caller's variables less secrets and its virtualenv. `keep` has names or `PREFIX_*`."""
-    env = {
-        name: value
-        for name, value in caller.items()
-        if not _CALLER_ONLY.fullmatch(name)
-        and (not _is_secret(name, value) or any(fnmatchcase(name, kept) for kept in keep))
-    }
+    env = {}
+    for name, value in caller.items():
+        if _CALLER_ONLY.fullmatch(name):
+            continue
+        if "@" in value and _REGISTRY.search(name) and not is_kept(name, keep):
+            value = URL_LOGIN.sub("", value)  # with no address, the public registry would be asked
+        if not _is_secret(name, value) or is_kept(name, keep):
+            env[name] = value
     if virtualenv := caller.get("VIRTUAL_ENV"):
         folders = env.get("PATH", os.defpath).split(os.pathsep)
         env["PATH"] = os.pathsep.join(
@@ -39,6 +45,25 @@ def for_child(caller: Environment, keep: Collection[str] = ()) -> dict[str, str]
             if os.path.dirname(os.path.normpath(folder)) != os.path.normpath(virtualenv)
         )
     return env
+
+
+def without_git_logins(env: Environment, keep: Collection[str]) -> dict[str, str]:
+    """Settings given to git by variable come in counted pairs, so none may simply be dropped."""
+    return {
+        name: _AUTHORIZATION.sub("", URL_LOGIN.sub("", value))
+        if name.startswith(("GIT_CONFIG_KEY_", "GIT_CONFIG_VALUE_")) and not is_kept(name, keep)
+        else value
+        for name, value in env.items()
+    }
+
+
+def is_kept(name: str, keep: Collection[str]) -> bool:
+    return any(fnmatchcase(name, kept) for kept in keep)
+
+
+@lru_cache(maxsize=4096)
+def is_secret_name(name: str) -> bool:
+    return bool(_SECRET_NAME.search(name)) and not _always_passed(name)
 
 
 def moved_to(env: Environment, checkout: str, workspace: str, project: str) -> dict[str, str]:
@@ -86,6 +111,8 @@ def expand_home(path: str, env: Environment) -> str:
 
 
 def _is_secret(name: str, value: str) -> bool:
-    if _ALWAYS_PASSED.search(name) or name.startswith("GIT_CONFIG_KEY_"):
-        return False
-    return bool(_SECRET_NAME.search(name) or _URL_WITH_PASSWORD.search(value))
+    return is_secret_name(name) or bool(URL_PASSWORD.search(value) and not _always_passed(name))
+
+
+def _always_passed(name: str) -> bool:
+    return bool(_ALWAYS_PASSED.search(name)) or name.startswith("GIT_CONFIG_KEY_")
