@@ -6,7 +6,7 @@ import shlex
 import socket
 import subprocess
 import sys
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from quarterdeck.agents.vendor import VENDORS
@@ -14,14 +14,14 @@ from tests.support.model_api import ModelApi
 from tests.support.needs import missing, need
 from tests.support.world import QD
 
-# Runs in the new namespace: hands out a socket that listens there, and stays until stdin closes.
+# Runs in the new namespace: hands out a socket that listens there for each byte on stdin.
 _HOLDER = """
 import socket, subprocess, sys
 subprocess.run([sys.argv[1], "link", "set", "lo", "up"], check=True)
-link, listener = socket.socket(fileno=0), socket.create_server(("127.0.0.1", 0))
-socket.send_fds(link, [b"!"], [listener.fileno()])
-listener.close()
-link.recv(1)
+link = socket.socket(fileno=0)
+while link.recv(1):
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        socket.send_fds(link, [b"!"], [listener.fileno()])
 """
 
 _CODEX_SETTINGS = """\
@@ -156,17 +156,29 @@ class RealAgent:
 
 @contextmanager
 def real_agent(name, world):
-    need(name)
+    with real_agents([name], world) as [agent]:
+        yield agent
+
+
+@contextmanager
+def real_agents(names, world):
+    """They share a namespace, and each has an API of its own."""
+    for name in names:
+        need(name)
     as_user = ["--map-current-user", "--keep-caps"] if os.getuid() else []
     command = [need("unshare"), "--net", *as_user, sys.executable, "-IS", "-c", _HOLDER, need("ip")]
     ours, theirs = socket.socketpair()
-    with subprocess.Popen(command, stdin=theirs) as holder, ours:
+    with subprocess.Popen(command, stdin=theirs) as holder, ours, ExitStack() as apis:
         theirs.close()
-        _, descriptors, _, _ = socket.recv_fds(ours, 1, 1)
-        if not descriptors:
-            missing("a network namespace cannot be made here")
-        api = ModelApi(socket.socket(fileno=descriptors[0]), _ASIDES.get(name))
-        try:
-            yield RealAgent(name, world, api, holder.pid)
-        finally:
-            api.close()
+        agents = []
+        for name in names:
+            descriptors = []
+            with suppress(ConnectionError):
+                ours.send(b"?")
+                _, descriptors, _, _ = socket.recv_fds(ours, 1, 1)
+            if not descriptors:
+                missing("a network namespace cannot be made here")
+            api = ModelApi(socket.socket(fileno=descriptors[0]), _ASIDES.get(name))
+            apis.callback(api.close)
+            agents.append(RealAgent(name, world, api, holder.pid))
+        yield agents

@@ -21,6 +21,7 @@ from quarterdeck.model.plan import Capabilities
 VERSION = 1
 AUTH_REQUIRED, NOT_FOUND = -32000, -32002
 INPUT_SECONDS = 1
+TRAIL_SECONDS = 0.5
 MAX_PROMPTS = 30  # in one turn: each denial can call for another
 SILENT = "it ended its turn without a word or an action. Check its login and its model"
 _CANCELLED: Message = {"outcome": {"outcome": "cancelled"}}
@@ -85,7 +86,9 @@ class AcpAdapter(Described, RpcPeer):
         return blocks
 
     async def _open(self, offers: Fields) -> Fields:
-        params: Message = {"cwd": self.turn.cwd, "mcpServers": []}
+        board = self.turn.board if self._habits.takes_servers else None
+        servers = [{"name": board.name, **board.entry, "env": []}] if board else []
+        params: Message = {"cwd": self.turn.cwd, "mcpServers": servers}
         if not self.turn.session:
             opened = await self.call("session/new", params)
             self._session = opened["sessionId"].text
@@ -156,6 +159,10 @@ class AcpAdapter(Described, RpcPeer):
         # A cancelled prompt is answered too, with its usage.
         reply.add_done_callback(self._answered)
         result = result_of(await asyncio.shield(reply))
+        said = None
+        while self._habits.trails and said != self._answer:
+            said = self._answer
+            await asyncio.sleep(TRAIL_SECONDS)
         self._completed = self._meter.complete
         return result["stopReason"].text
 

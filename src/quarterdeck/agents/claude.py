@@ -7,12 +7,13 @@ import uuid
 from collections.abc import Sequence
 from functools import partial
 
-from quarterdeck.agents import claude_tools, failures
+from quarterdeck.agents import claude_tools, failures, windows
 from quarterdeck.agents.contract import DENIED, Host, Image, Turn, TurnEnd
 from quarterdeck.agents.fields import Fields
 from quarterdeck.agents.meters import ClaudeMeter
 from quarterdeck.agents.paths import folders_down_to, instructions
 from quarterdeck.agents.peer import NO_ANSWER, Message, Peer
+from quarterdeck.agents.vendor import VENDORS
 from quarterdeck.model.money import Payer
 from quarterdeck.model.plan import Capabilities
 
@@ -30,7 +31,14 @@ _COMMAND_OR_MENTION = re.compile(r"\A\s*/|(?<!\w)@")
 
 class ClaudeAdapter(Peer):
     can = Capabilities(
-        ask=True, steer=True, resume=True, model=True, effort=True, images=True, usage=True
+        ask=True,
+        steer=True,
+        resume=True,
+        model=True,
+        effort=True,
+        images=True,
+        usage=True,
+        board=True,
     )
     dispensable = re.compile(rb'\{\s*"type":\s*"(user|assistant|stream_event)"')
 
@@ -43,6 +51,7 @@ class ClaudeAdapter(Peer):
         self._error = ""  # the kind of the last API error
         self._result: TurnEnd | None = None
         self._unconfirmed: dict[str, asyncio.Event] = {}  # steering messages, by their uuid
+        self._introduced = asyncio.Event()
         self._models: list[str] = []  # on offer
 
     def argv(self) -> list[str]:
@@ -58,6 +67,8 @@ class ClaudeAdapter(Peer):
             settings["sandbox"] = {"enabled": False}  # its own cannot start inside ours
             argv += ["--setting-sources", "user", "--strict-mcp-config"]
             argv += [f"--add-dir={f}" for f in folders_down_to(turn.workspace, turn.cwd)]
+        if turn.board:
+            argv += turn.board.filled(VENDORS["claude"].interface.board).arguments
         options = {"model": route.model, "effort": route.effort, "resume": turn.session}
         argv += [f"--{name}={value}" for name, value in options.items() if value]
         return [*argv, "--settings", json.dumps(settings)]
@@ -80,6 +91,12 @@ class ClaudeAdapter(Peer):
             self._control("initialize", appendSystemPrompt=f"{_READ_NESTED}\n\n{text}".strip())
         else:
             self._control("initialize")
+        if self.turn.route.payer != "unknown":
+            await self._introduced.wait()
+            if refusal := failures.other_payer(self.turn, self._meter.payer):
+                self.host.usage(())
+                self.finish(refusal)
+                return
         self.send(_user_message(self.turn.prompt, self.turn.images))
         self.idle.clear()
 
@@ -103,6 +120,8 @@ class ClaudeAdapter(Peer):
                 self._retrying(message)
             case "system", "session_state_changed":
                 self._state_changed(message["state"].text)
+            case "rate_limit_event", _:
+                self.host.windows(windows.of_claude(message["rate_limit_info"]))
             case "command_lifecycle", _:
                 if confirmed := self._unconfirmed.pop(message["command_uuid"].text, None):
                     confirmed.set()
@@ -121,6 +140,7 @@ class ClaudeAdapter(Peer):
             case "control_response", _:
                 about = message["response"]["response"]
                 self._learn_payer(about["account"])
+                self._introduced.set()
                 self._models += [model["value"].text for model in about["models"]]
             case "result", _:
                 self.host.usage(self._meter.settle(message))

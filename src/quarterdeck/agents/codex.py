@@ -8,7 +8,7 @@ from functools import partial
 from typing import ClassVar
 
 from quarterdeck import __version__
-from quarterdeck.agents import codex_requests, failures
+from quarterdeck.agents import codex_requests, failures, windows
 from quarterdeck.agents.contract import Host, Image, Step, Turn, TurnEnd
 from quarterdeck.agents.fields import Fields
 from quarterdeck.agents.meters import CodexMeter
@@ -31,7 +31,14 @@ _PAYERS: dict[str, Payer] = {
 class CodexAdapter(RpcPeer):
     envelope: ClassVar[Message] = {}
     can = Capabilities(
-        ask=True, steer=True, resume=True, model=True, effort=True, images=True, usage=True
+        ask=True,
+        steer=True,
+        resume=True,
+        model=True,
+        effort=True,
+        images=True,
+        usage=True,
+        board=True,
     )
     dispensable = re.compile(
         rb'\{\s*"method":\s*"(item/(started|completed|\w+/\w*[dD]elta)|turn/diff/updated)"'
@@ -65,6 +72,8 @@ class CodexAdapter(RpcPeer):
                 return self.finish(failures.login_required(self.turn, "", LOGIN))
             if login["account"] and not self.turn.route.scripted:
                 self._meter.payer = _PAYERS.get(login["account"]["type"].text, "unknown")
+            if unconfirmed := failures.other_payer(self.turn, self._meter.payer):
+                return self.finish(unconfirmed)
             if self.turn.route.model:
                 self.spawn("models", self._list_models)
             await self._open_thread()
@@ -95,6 +104,10 @@ class CodexAdapter(RpcPeer):
             "features.unbounded_connection_retries": False,
             "tools.update_plan.enabled": True,  # the log shows its plan
         }
+        if turn.board:
+            # Required, or the first reply would be asked for before the tools are there.
+            own = {"default_tools_approval_mode": "approve", "required": True}
+            config[f"mcp_servers.{turn.board.name}"] = turn.board.entry | own
         # No `cwd`: given one, Codex writes into the user's settings that it trusts the repository.
         params: Message = {
             "model": turn.route.model,
@@ -137,6 +150,8 @@ class CodexAdapter(RpcPeer):
             case "model/rerouted":
                 self._models[thread] = params["toModel"].text
                 self.host.note(f"Codex moved to the model {params['toModel'].text}.")
+            case "account/rateLimits/updated":
+                self.host.windows(windows.of_codex(params["rateLimits"]))
             case "turn/started":
                 self._active[thread] = params["turn"]["id"].text
                 self._turns.add(self._active[thread])

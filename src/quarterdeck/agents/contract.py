@@ -6,8 +6,9 @@ from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from typing import ClassVar, Literal, Protocol
 
+from quarterdeck.agents.tool_server import ToolServer
 from quarterdeck.config.rules import RuleSet
-from quarterdeck.model.money import Usage
+from quarterdeck.model.money import Usage, Window
 from quarterdeck.model.plan import Capabilities, Route
 from quarterdeck.model.status import Reason
 from quarterdeck.system.environment import Environment
@@ -63,6 +64,7 @@ class Turn:
     session: str | None = None  # the conversation to resume, and no other
     read_only: bool = False
     images: tuple[Image, ...] = ()
+    board: ToolServer | None = None
     spent: int = 0  # nano-dollars already booked for that conversation
     history: str = ""  # a folder for the conversations that no agent keeps itself
     restricted: tuple[RuleSet, ...] = ()  # what it must ask for, where it can be told so
@@ -92,6 +94,7 @@ class TurnEnd:
     answer: str = ""  # the agent's closing words
     failure: Reason | None = None
     message: str = ""  # the cause of a failure, and what to do about it
+    resets_at: float | None = None  # of a limit, if the refusal says
 
 
 class Host(Protocol):
@@ -108,6 +111,9 @@ class Host(Protocol):
 
     def plan(self, steps: Sequence[Step]) -> None:
         """The agent's whole plan, each time that it changes."""
+
+    def windows(self, windows: Sequence[Window]) -> None:
+        """How much of its subscription is used."""
 
     def note(self, message: str) -> None:
         """Worth a line in the log: a retry, a skipped line, a limit."""

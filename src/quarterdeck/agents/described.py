@@ -36,6 +36,7 @@ class Described(Peer):
         self.launches = [ways.always]
         self.launches += [ways.sandboxed] if turn.sandboxed else []
         self.launches += [ways.read_only] if turn.read_only else []
+        self.launches += [turn.board.filled(ways.board)] if turn.board else []
 
     def argv(self) -> list[str]:
         route = self.turn.route

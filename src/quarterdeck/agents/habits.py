@@ -20,6 +20,7 @@ class Launches(Section, frozen=True):
     always: Launch = Launch()
     sandboxed: Launch = Launch()
     read_only: Launch = Launch()
+    board: Launch = Launch()  # with the placeholders of `ToolServer`
 
 
 class Counting(Section, frozen=True):
@@ -35,7 +36,9 @@ class Acp(Section, frozen=True):
     """Where an agent goes its own way. The patterns are regular expressions."""
 
     tokens: Counting | None = None  # the protocol leaves their scope open, so none is assumed
+    takes_servers: bool = True  # the MCP servers that a session is opened with
     forgets_denied: bool = False  # its figures leave out each call whose tool was denied
+    trails: bool = False  # its last words can come after it has answered the prompt
     kinds: dict[str, str] = {}  # ACP's kind of tool, by title, if it calls them all `other`
     input_in_content: bool = False  # before it asks, a tool's input comes only as JSON text
     command_in_title: str | None = None  # with the pattern that finds its folder in the content

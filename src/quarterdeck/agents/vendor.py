@@ -9,7 +9,7 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta
 
-from quarterdeck.agents.habits import Acp, Headless, Launches
+from quarterdeck.agents.habits import Acp, Headless, Launch, Launches
 from quarterdeck.config.settings import Section
 from quarterdeck.system.environment import Environment, expand_home
 
@@ -29,6 +29,7 @@ class Interface(Section, frozen=True):
     login: tuple[str, ...] = ()
     resume: tuple[str, ...] = ()  # with `{session}`
     model: tuple[str, ...] = ()  # with `{model}`; these go before `resume`
+    board: Launch = Launch()  # gives it the board, with the placeholders of `ToolServer`
 
     def resuming(self, session: str, model: str | None) -> list[str]:
         chosen = [word.replace("{model}", model) for word in self.model] if model else []
@@ -67,6 +68,16 @@ class State(Section, frozen=True):
         return os.path.normpath(expand_home(next(moved, self.folder), env))
 
 
+class Subscription(Section, frozen=True):
+    """How to tell a subscription from an API key, where a user may have both."""
+
+    arguments: tuple[str, ...] = ()  # run with no API key, these print what `yes` matches
+    yes: str = ""
+    api_keys: tuple[str, ...] = ()  # variables; where none is given, all its `keys`
+    tokens: tuple[str, ...] = ()  # variables that hold a subscription's login
+    elsewhere: tuple[str, ...] = ()  # variables that send it to another server
+
+
 class Vendor(Section, frozen=True):
     name: str
     protocol: str
@@ -93,6 +104,7 @@ class Vendor(Section, frozen=True):
     settings: OwnSettings | None = None
     interface: Interface = Interface()
     login_check: LoginCheck = LoginCheck()
+    subscription: Subscription = Subscription()
 
     @property
     def install(self) -> str:

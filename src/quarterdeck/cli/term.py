@@ -25,6 +25,7 @@ def term() -> None:
 @click.option("--name", default="", help="What its tab says.")
 @click.option("--agent", metavar="ID", help="Run this agent's own interface, with any ARGV.")
 @click.option("--login", is_flag=True, help="Run the login command of --agent.")
+@click.option("--board", is_flag=True, help="The agent joins the project's board, as a peer.")
 @click.option("--task", type=ID, help="Start in this task's worktree.")
 @click.option("--package", metavar="ID", help="Which worktree, if --task has several.")
 @click.option("--take-over", is_flag=True, help="Resume the conversation of --task's agent.")
@@ -36,6 +37,7 @@ def open_terminal(
     name: str,
     agent: str | None,
     login: bool,
+    board: bool,
     task: int | None,
     package: str | None,
     take_over: bool,
@@ -59,7 +61,7 @@ def open_terminal(
             raise Refused("usage", problem)
     if agent:
         argv = (*_agent_command(agent, login), *argv)
-    how = (argv, int(found[1]), int(found[2]), core, name)
+    how = (argv, int(found[1]), int(found[2]), core, name, board)
     if task:
         opened = client().call(commands.OpenInWorktree(task, package, take_over, *how))
     else:
@@ -118,10 +120,9 @@ def attach(terminal: int, as_json: bool) -> None:
 
     To send the escape key itself, press it twice quickly.
     """
-    from pathlib import Path
 
     from quarterdeck.cli.attach import attach
-    from quarterdeck.config.load import load
+    from quarterdeck.config.load import read
     from quarterdeck.config.settings import Settings
     from quarterdeck.model.chord import Chord
 
@@ -136,7 +137,8 @@ def attach(terminal: int, as_json: bool) -> None:
         raise Refused("same_terminal", f"This is terminal {terminal}: it cannot show itself.")
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise Refused("no_terminal", "Attaching needs a terminal (over SSH: ssh -t).")
-    chord = Chord.parse(load(Path(daemon.home.config_file), Settings).terminal.escape_key)
+    settings = read(daemon.home.config_file, Settings).needing("terminal.escape_key")
+    chord = Chord.parse(settings.terminal.escape_key)
     tell(f"Attaching to terminal {terminal}. {chord.label} leaves it.")
     last = attach(found[0], chord)
     emit(as_json, last, f"Left terminal {terminal}: {last.state if last else 'closed'}.")

@@ -13,6 +13,7 @@ from msgspec.structs import replace
 
 from quarterdeck.config.settings import Settings
 from quarterdeck.engine import attachments, closing, parking, progress, reclaim, reopening
+from quarterdeck.engine.board.boards import Boards
 from quarterdeck.engine.conversation import Conversations
 from quarterdeck.engine.inbox import Inbox, answered, decided
 from quarterdeck.engine.intake import Intake
@@ -44,10 +45,12 @@ class Engine:
         self.launcher, self.state = launcher, state
         self.inbox = Inbox(state)
         self.roster = Roster(home, launcher)
-        self.planner = Planner(home, launcher, state, self.roster.records)
+        self.planner = Planner(home, launcher, state, self.roster)
         self.occupied: Callable[[str], bool] = lambda folder: False  # by an operator's terminal
+        self.planner.keeper.write_template()
         self._last_good = Settings()
         self._scheduler = Scheduler(state, home.state, self._settings)
+        self.boards = Boards(home, launcher, state)
         self.context = Context(
             home,
             launcher,
@@ -55,6 +58,7 @@ class Engine:
             self.inbox,
             Spares(home.folder("spares")),
             self.roster,
+            self.boards,
             settings=self._settings,
             occupied=lambda folder: self.occupied(folder),
         )
@@ -94,8 +98,13 @@ class Engine:
         self.state.logs.flush()
         await self.state.database.close()
 
-    async def submit(self, shown: Plan, env: Environment, command: str) -> Task:
+    async def submit(
+        self, shown: Plan, env: Environment, command: str, by_operator: bool = False
+    ) -> Task:
         plan = await self.planner.confirm(shown, env)
+        if by_operator:
+            self.planner.trust.grant(plan.declared)
+        self.planner.trust.require(plan.declared)
         self.roster.pin(plan, self.planner.settings)
         attached = plan.attachments and await asyncio.to_thread(
             attachments.keep, plan.attachments, self.context.home.folder("attachments")
@@ -119,8 +128,11 @@ class Engine:
     ) -> Task:
         run = await self.open(task_id, env)
         abilities.require(abilities.why_not_retry, run.task)
-        parked = [package.id for package in run.task.parked]
-        task = run.task
+        self.planner.hold_new_work()
+        task, limits = run.task, self.state.limits
+        parked = [package.id for package in (*task.parked, *task.resting)]
+        if task.resting and not elsewhere:
+            self.state.save(*(limits.lifted(run.route(package.id)) for package in task.resting))
         if elsewhere:
             task = reopening.rerouted(task, self.planner.other_routes(run, elsewhere))
         if parked:
@@ -133,6 +145,7 @@ class Engine:
 
     async def rework(self, task_id: int, text: str, env: Environment, command: str) -> Task:
         check_text(text, "feedback")
+        self.planner.hold_new_work()
         run = await self.open(task_id, env)
         self.intake.require_vacant(run.task)
         task = await reopening.reworked(run, text)
@@ -198,6 +211,9 @@ class Engine:
         await self.state.save(task, Receipt(command, task))
         return task
 
+    def settings_changed(self) -> None:
+        self._scheduler.wake()  # there may be more slots
+
     async def set_paused(self, paused: bool, command: str) -> bool:
         saved = self.state.save(Paused(paused), Receipt(command, paused))
         self._scheduler.wake()
@@ -219,7 +235,7 @@ class Engine:
             check_text(text, "answer to the question")
         approval = answered(approval, allow, text, for_task)
         receipt = Receipt(command, approval)
-        if approval.package and approval.kind in parking.KINDS.values():
+        if approval.package and approval.kind in (*parking.KINDS.values(), "billing"):
             await self.intake.settle(run, approval.package, approval, receipt)
         elif run.task.reason is Reason.PICK:
             await self.intake.pick(run, approval, receipt)
@@ -278,7 +294,7 @@ class Engine:
         return task
 
     def _settings(self) -> Settings:
-        """Work that is already queued goes on while the file is broken; new work is refused."""
+        """Queued work goes on even while the record of the agents' copies cannot be read."""
         with suppress(Refused):
             self._last_good = self.planner.settings()
         return self._last_good

@@ -11,7 +11,8 @@ from quarterdeck.checks.compare import same_failures
 from quarterdeck.checks.declare import distinct
 from quarterdeck.checks.run import passed, summary
 from quarterdeck.checks.stack import is_manifest
-from quarterdeck.engine import judging, mail, progress, prompts, reviewing
+from quarterdeck.engine import cooldown, judging, mail, progress, prompts, reviewing
+from quarterdeck.engine.board.attending import attending
 from quarterdeck.engine.findings import look_over
 from quarterdeck.engine.judging import Results
 from quarterdeck.engine.merging import unresolved_conflicts
@@ -97,11 +98,14 @@ class PackageJob:
                 self._update(message="Checking the base")
                 await judging.run_on_base(site, self._checks, commit)
                 self._update(message="")
-            while not await self._round(site):
-                pass
+            done = False
+            while not done:
+                async with attending(self._run, site):
+                    done = await self._round(site)
 
     def halt(self, halt: Halt) -> None:
-        self._close_attempt(halt.status, halt.reason, halt.message)
+        status = Status.FAILED if halt.status is Status.QUEUED else halt.status
+        self._close_attempt(status, halt.reason, halt.message)
         if isinstance(halt, Parked):
             park(self._run, self._id, halt)
         else:
@@ -171,6 +175,10 @@ class PackageJob:
                 continue
             if end.failure is Reason.SESSION_LOST:
                 self._update(session=None, session_nano=0)
+            if end.failure and (
+                halt := cooldown.halt_for(self._run, self._id, end, turn.subscribed)
+            ):
+                raise halt
             if end.failure is Reason.HAND_OFF and site:
                 raise hand_off(self._run, self._id, site.cwd, end.message)
             if end.failure:
@@ -185,6 +193,9 @@ class PackageJob:
             feedback = "" if told else package.feedback
             lead = feedback or ("" if self._has_mail else prompts.GO_ON)
             return "\n\n".join(filter(None, (lead, prompts.reminder(plan, package)))), ()
+        if plan.secret_lost and not package.remarks and not self._has_mail:
+            problem = "Its text held a secret, which is never stored, and the daemon has restarted."
+            raise Halt(Reason.DAEMON_STOPPED, f"{problem} Submit it again, or send it the secret.")
         database = self._run.context.state.database
         attempts = await database.attempts(self._run.id) if package.after else []
         route = self._run.route(self._id)

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from quarterdeck.config.settings import Settings
 from quarterdeck.engine import progress
+from quarterdeck.engine.board.boards import Boards
 from quarterdeck.engine.countdown import Countdown
 from quarterdeck.engine.inbox import Inbox
 from quarterdeck.engine.state import State
@@ -40,6 +41,7 @@ class Context:
     inbox: Inbox
     spares: Spares
     roster: Roster
+    boards: Boards
     settings: Callable[[], Settings]
     occupied: Callable[[str], bool]  # by one of the operator's terminals
 

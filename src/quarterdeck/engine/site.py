@@ -10,6 +10,7 @@ from contextlib import asynccontextmanager
 
 from quarterdeck.agents.paths import folders_down_to
 from quarterdeck.checks.run import run_check
+from quarterdeck.engine.board.endpoint import RELAY_NEEDS, Endpoint
 from quarterdeck.engine.run import Run
 from quarterdeck.model.findings import Finding
 from quarterdeck.model.plan import Check, Route
@@ -36,6 +37,7 @@ class Site:
         self, run: Run, name: str, workspace: Workspace, scratch: str, port_range: range
     ) -> None:
         self.run, self.name, self.workspace = run, name, workspace
+        self.board: Endpoint | None = None  # the latest attempt's, for the agent alone
         self._scratch, self._ports = scratch, port_range
         self.cwd = os.path.normpath(os.path.join(workspace.path, run.plan.subfolder))
         tools = [os.path.join(self.cwd, folder) for folder in TOOL_FOLDERS]
@@ -191,6 +193,9 @@ class Site:
             folders = folders_down_to(workspace.path, self.cwd)
             masked = [str(folder / name) for folder in folders for name in route.masked]
             overlays += tuple(blanked(masked, self._scratch))
+        if route and self.board:
+            read_only += RELAY_NEEDS
+            overlays += (Overlay(self.board.address, self.board.address, writable=False),)
         # One for each repository, so that no project's agent can spoil another's packages.
         name = hashlib.sha256(os.fsencode(plan.git_dir)).hexdigest()[:12]
         os.makedirs(cache := os.path.join(home.folder("cache"), name), exist_ok=True)

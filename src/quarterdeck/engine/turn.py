@@ -17,6 +17,7 @@ from quarterdeck.agents.contract import (
     TurnEnd,
 )
 from quarterdeck.engine import attachments, ledger, mail
+from quarterdeck.engine.board.attending import briefing
 from quarterdeck.engine.countdown import Countdown
 from quarterdeck.engine.courier import Courier
 from quarterdeck.engine.permissions import Permissions, guards_environment
@@ -25,7 +26,7 @@ from quarterdeck.engine.site import Site
 from quarterdeck.model.agent_copy import Copy, ran
 from quarterdeck.model.approval import Approval
 from quarterdeck.model.message import Attachment
-from quarterdeck.model.money import Usage
+from quarterdeck.model.money import Usage, Window
 from quarterdeck.model.plan import Check
 from quarterdeck.model.status import Reason
 from quarterdeck.model.task import Attempt
@@ -45,21 +46,25 @@ class AgentTurn:
         self._run, self._site, self.attempt = run, site, attempt
         self._name = attempt.package
         self._route = run.route(self._name)
-        self._env = for_child(run.env, keep=self._route.variables)
+        env = for_child(run.env, keep=self._route.variables)
+        self._env = {name: env[name] for name in env if name not in self._route.withheld}
         self._checks = [check.argv for check in checks]
+        self._board = site.board if site else None
         self._courier = Courier(run, self._name)
         self._stop = asyncio.timeout(None)
         self._idle = Countdown(run.plan.idle_timeout, self._stop_now)
         self._over = asyncio.Event()
         self._asking = 0
         self._started = self._reported = self._interrupted = False
+        self.subscribed = self._route.payer == "subscription"  # or the agent has said so
         self.opened = False  # the agent has its prompt
 
     async def take(self, lead: str, attached: Sequence[Attachment]) -> TurnEnd:
         """The prompt is `lead` and the messages that wait. Nothing of the agent outlives this."""
         run, route, end = self._run, self._route, None
         waiting = mail.queued(run.task, self._name)
-        prompt = "\n\n".join(filter(None, (lead, *(message.text for message in waiting))))
+        parts = (lead, *(message.text for message in waiting), *briefing(run, self._board))
+        prompt = "\n\n".join(filter(None, parts))
         turn = self._turn(prompt, [*attached, *(a for m in waiting for a in m.attachments)])
         run.log(self._name, "prompt", prompt)
         try:
@@ -72,6 +77,8 @@ class AgentTurn:
                 self._book_the_rest()
             in_doubt = self._courier.finish(end, self._started)
             run.context.state.logs.end_speech(run.id, self._name)
+            if self._board:
+                self._board.seat.turn_ended(completed=bool(end and not end.failure))
             self._over.set()
         if in_doubt and not end.failure:
             message = f"{route.agent} never confirmed message {in_doubt[0]}."
@@ -107,6 +114,7 @@ class AgentTurn:
             session=package.session,
             read_only=package.read_only,
             images=images,
+            board=self._board.server if self._board else None,
             restricted=(settings.rules.deny, settings.rules.ask),
             guards_environment=guards_environment(settings),
             spent=package.session_nano,
@@ -173,6 +181,11 @@ class AgentTurn:
     def plan(self, steps: Sequence[Step]) -> None:
         lines = (f"{_MARKS[step.state]} {one_line(step.text, 200)}" for step in steps)
         self._run.log(self._name, "plan", "\n".join(lines))
+
+    def windows(self, windows: Sequence[Window]) -> None:
+        if windows:
+            state, self.subscribed = self._run.context.state, self._route.payer != "api"
+            state.save(state.limits.seen(self._route, windows))
 
     def note(self, message: str) -> None:
         self._run.log(self._name, "note", message)

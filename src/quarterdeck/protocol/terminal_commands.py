@@ -12,6 +12,7 @@ class OpenTerminal(Call[TerminalInfo], frozen=True):
     rows: int = 40
     core: CoreName | None = None  # as the settings say when unset
     label: str = ""
+    board: bool = False  # the program is an agent, and joins its project's board
 
 
 class OpenInWorktree(Call[TerminalInfo], frozen=True):
@@ -26,6 +27,7 @@ class OpenInWorktree(Call[TerminalInfo], frozen=True):
     rows: int = 40
     core: CoreName | None = None
     label: str = ""
+    board: bool = False
 
 
 class ListTargets(Call[list[Target]], frozen=True):

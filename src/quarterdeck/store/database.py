@@ -7,14 +7,15 @@ import time
 from collections.abc import Iterable
 from datetime import date
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import aiosqlite
 import msgspec
 
 from quarterdeck.model.approval import Approval
+from quarterdeck.model.board import Entry
 from quarterdeck.model.errors import QuarterdeckError
-from quarterdeck.model.money import Payer, Spend, Tokens
+from quarterdeck.model.money import Allowance, Payer, Spend, Tokens
 from quarterdeck.model.plan import Plan
 from quarterdeck.model.rules import AuditEntry
 from quarterdeck.model.task import Attempt, CheckResult, Task
@@ -23,6 +24,7 @@ from quarterdeck.store.schema import migrate
 
 T = TypeVar("T")
 _Write = tuple[list[Statement], asyncio.Future[None]]
+_ENTRY = cast("type[Entry]", Entry)  # msgspec decodes a union as it does a type
 
 RETRY_SECONDS = 0.25
 
@@ -155,6 +157,24 @@ class Database:
         """None after a day, since what checks depend on outside the tree changes too."""
         sql = "SELECT record FROM baselines WHERE key = ? AND at > ?"
         return await self._one(tuple[CheckResult, ...], sql, key, time.time() - 86400)
+
+    async def board_entries(self, project: str, recent: int) -> list[Entry]:
+        """Those that are active and the newest of the rest, oldest first."""
+        rows = "SELECT id, record FROM board WHERE project = ?1 AND active"
+        newest = f"SELECT * FROM ({rows} = 0 ORDER BY id DESC LIMIT ?2)"
+        sql = f"SELECT record FROM ({rows} = 1 UNION ALL {newest}) ORDER BY id"
+        return await self._all(_ENTRY, sql, project, recent)
+
+    async def board_entry(self, entry_id: int) -> Entry | None:
+        await self.flushed()
+        return await self._one(_ENTRY, "SELECT record FROM board WHERE id = ?", entry_id)
+
+    async def last_board_id(self) -> int:
+        sql = "SELECT CAST(seq AS TEXT) FROM sqlite_sequence WHERE name = 'board'"
+        return await self._one(int, sql) or 0
+
+    async def allowances(self) -> list[Allowance]:
+        return await self._records(Allowance, "SELECT record FROM allowances")
 
     async def paused(self) -> bool:
         sql = "SELECT 1 FROM flags WHERE name = 'paused' AND value"

@@ -7,7 +7,8 @@ from datetime import date
 import msgspec
 
 from quarterdeck.model.approval import Approval
-from quarterdeck.model.money import LedgerEntry
+from quarterdeck.model.board import Entry, Lock, Posted
+from quarterdeck.model.money import Allowance, LedgerEntry
 from quarterdeck.model.plan import Plan
 from quarterdeck.model.rules import AuditEntry
 from quarterdeck.model.task import Attempt, CheckResult, Task
@@ -42,8 +43,18 @@ class Paused:
 
 
 Storable = (
-    Task | Confirmed | Attempt | Approval | AuditEntry | LedgerEntry | Receipt | Baseline | Paused
-)
+    Task
+    | Entry
+    | Confirmed
+    | Attempt
+    | Approval
+    | AuditEntry
+    | LedgerEntry
+    | Receipt
+    | Baseline
+    | Allowance
+    | Paused
+) | Entry
 Statement = tuple[str, tuple[object, ...]]
 
 
@@ -72,6 +83,13 @@ def statement(record: Storable) -> Statement:
         case Baseline():
             fields = (record.key, time.time(), _json(record.results))
             return "REPLACE INTO baselines VALUES (?, ?, ?)", fields
+        case Lock(released=True):
+            return "DELETE FROM board WHERE id = ?", (record.id,)
+        case Posted():
+            entry = (record.id, record.project, record.active, _json(record))
+            return "REPLACE INTO board VALUES (?, ?, ?, ?)", entry
+        case Allowance():
+            return "REPLACE INTO allowances VALUES (?, ?)", (record.account, _json(record))
         case Paused():
             return "REPLACE INTO flags VALUES ('paused', ?)", (record.value,)
 

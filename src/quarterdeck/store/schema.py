@@ -46,6 +46,12 @@ MIGRATIONS = (
     CREATE TRIGGER drop_old_baselines AFTER INSERT ON baselines BEGIN
         DELETE FROM baselines WHERE at < new.at - 86400;
     END;
+    CREATE TABLE board (
+        id INTEGER PRIMARY KEY AUTOINCREMENT, project TEXT NOT NULL, active INTEGER NOT NULL,
+        record TEXT NOT NULL
+    );
+    CREATE INDEX board_by_project ON board (project, active, id);
+    CREATE TABLE allowances (account TEXT PRIMARY KEY, record TEXT NOT NULL);
     CREATE TABLE flags (name TEXT PRIMARY KEY, value INTEGER NOT NULL);
 
     CREATE TABLE ledger (

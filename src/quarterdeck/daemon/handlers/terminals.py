@@ -3,11 +3,13 @@
 import asyncio
 import os
 from collections.abc import AsyncIterator
+from functools import partial
 
 from quarterdeck.agents import copies
 from quarterdeck.agents.vendor import VENDORS
 from quarterdeck.daemon.handlers.table import Caller, handles
 from quarterdeck.daemon.services import Services
+from quarterdeck.daemon.terminal_peers import open_as_peer
 from quarterdeck.model.errors import Refused
 from quarterdeck.model.plan import Route
 from quarterdeck.model.takeover import why_not_take_over
@@ -22,9 +24,8 @@ async def open_terminal(
     services: Services, caller: Caller, command: commands.OpenTerminal
 ) -> TerminalInfo:
     size, core = (command.columns, command.rows), command.core or _core(services)
-    return await _open(
-        services, caller, Opening(command.argv, command.cwd, size, core, command.label)
-    )
+    wanted = Opening(command.argv, command.cwd, size, core, command.label)
+    return await _open(services, caller, wanted, command.board)
 
 
 @handles
@@ -37,6 +38,8 @@ async def open_in_worktree(
     task = await state.find(command.task)
     package, argv, label = _package(task, command.package), command.argv, command.label
     if command.take_over:
+        if command.board:
+            raise Refused("no_board", "A conversation that you take over cannot join the board.")
         if problem := why_not_take_over(task, package):
             raise Refused("not_now", f"Cannot take over: {problem}.")
         argv = _resuming(package.route or plan.package(package.id).route, package.session or "")
@@ -44,7 +47,7 @@ async def open_in_worktree(
     cwd = os.path.normpath(os.path.join(package.workspace or "", plan.subfolder))
     size, core = (command.columns, command.rows), command.core or _core(services)
     wanted = Opening(argv, cwd, size, core, label, task.id, command.take_over)
-    return await _open(services, caller, wanted)
+    return await _open(services, caller, wanted, command.board)
 
 
 @handles
@@ -143,9 +146,10 @@ def send_focus(services: Services, caller: Caller, command: commands.SendFocus) 
     services.terminals.get(command.terminal).focus(command.focused)
 
 
-async def _open(services: Services, caller: Caller, wanted: Opening) -> TerminalInfo:
+async def _open(services: Services, caller: Caller, wanted: Opening, board: bool) -> TerminalInfo:
     # A client that leaves half-way must not leave a program that no terminal holds.
-    return await asyncio.shield(services.terminals.open(wanted, caller.env, caller.command_id))
+    opener = partial(open_as_peer, services) if board else services.terminals.open
+    return await asyncio.shield(opener(wanted, caller.env, caller.command_id))
 
 
 def _core(services: Services) -> CoreName | None:
