@@ -12,6 +12,7 @@ from quarterdeck.model.plan import Check
 from quarterdeck.model.task import CheckResult
 from quarterdeck.model.text import count, duration, plain
 from quarterdeck.system.process import CannotStart, Launcher, Program
+from quarterdeck.system.scrub import scrub
 
 READ_BYTES = 1_000_000
 KEPT_CHARACTERS = 16_000
@@ -38,7 +39,7 @@ async def run_check(launcher: Launcher, check: Check, program: Program) -> Check
 
 
 def _read(result: CheckResult, check: Check, code: int | None, data: bytes) -> CheckResult:
-    output = plain(data.decode(errors="replace")).rstrip()
+    output = scrub(plain(data.decode(errors="replace"))).rstrip()
     result = replace(result, output=output[-KEPT_CHARACTERS:])
     if code is None:
         detail = f"timed out after {duration(check.timeout)}"

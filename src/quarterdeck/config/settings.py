@@ -5,14 +5,16 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from quarterdeck.config.notify import Notify
+from quarterdeck.config.routes import RouteSettings, Routing
 from quarterdeck.config.rules import Fetch, Rules
 from quarterdeck.config.sandbox import SandboxSettings
-from quarterdeck.config.section import CRITICAL, PER_PROJECT
+from quarterdeck.config.section import CRITICAL, PER_PROJECT, checked_by
 from quarterdeck.config.section import Argv as Argv
 from quarterdeck.config.section import CommandLine as CommandLine
 from quarterdeck.config.section import Rounds as Rounds
 from quarterdeck.config.section import Seconds as Seconds
 from quarterdeck.config.section import Section as Section
+from quarterdeck.model.chord import Chord
 
 _Folder = Annotated[str, Meta(pattern=r"\A(/|~/)[^\x00]+\Z", title="a path from / or ~/")]
 
@@ -48,7 +50,9 @@ class TerminalSettings(Section, frozen=True):
         Literal["auto", "ghostty", "pyte"], Meta(description="The emulator for new terminals")
     ] = "auto"
     escape_key: Annotated[
-        str, Meta(description="The one key that a terminal's program does not get")
+        str,
+        Meta(description="The one key that a terminal's program does not get"),
+        checked_by(Chord.parse),
     ] = "ctrl+]"
 
 
@@ -59,10 +63,9 @@ class CheckSettings(Section, frozen=True):
     optional: Annotated[bool, Meta(description="Its failure only warns")] = False
 
 
-class ProjectSettings(Section, frozen=True):
-    """quarterdeck.toml. What is unset comes from the user's settings, or from the stack."""
+class ProjectSettings(Section, frozen=True, forbid_unknown_fields=False):
+    """quarterdeck.toml, which also takes the keys of `Settings` that are marked PER_PROJECT."""
 
-    default_agent: str | None = None
     setup: Annotated[
         tuple[CommandLine, ...] | None,
         Meta(description="Commands that prepare each workspace; unset, they are derived"),
@@ -96,7 +99,7 @@ class Settings(Section, frozen=True):
         Rounds, Meta(description="Rework rounds after the first attempt"), PER_PROJECT
     ] = 2
     task_timeout: Annotated[
-        Seconds, Meta(description="Seconds of work for a task"), PER_PROJECT
+        Seconds, Meta(description="Seconds of work that a task may take"), PER_PROJECT
     ] = 7200
     idle_timeout: Annotated[
         Seconds, Meta(description="Seconds that an agent may be silent"), PER_PROJECT
@@ -113,13 +116,14 @@ class Settings(Section, frozen=True):
     env_protect: Annotated[
         Literal["strict", "standard", "off"],
         Meta(description="Agents cannot read .env files; if strict, dumping variables asks too"),
+        CRITICAL,
     ] = "strict"
     install_root: Annotated[
         _Folder | None, Meta(description="Where agents are installed; unset, beside the state")
     ] = None
-    sandbox: Annotated[SandboxSettings, Meta(description="Grants to agents, set-up and checks")] = (
-        SandboxSettings()
-    )
+    sandbox: Annotated[
+        SandboxSettings, Meta(description="Grants to agents, set-up and checks"), CRITICAL
+    ] = SandboxSettings()
     rules: Annotated[Rules, Meta(description="What agents may do"), CRITICAL] = Rules()
     fetch: Annotated[Fetch, Meta(description="Where an agent's fetch tool may go")] = Fetch()
     notify: Annotated[Notify, Meta(description="Notifications")] = Notify()
@@ -127,6 +131,10 @@ class Settings(Section, frozen=True):
     agents: Annotated[
         dict[str, AgentSettings], Meta(description="An agent of your own, or a built-in one's copy")
     ] = {}
+    routes: Annotated[
+        dict[str, RouteSettings], Meta(description="An agent with a model, and who pays"), CRITICAL
+    ] = {}
+    routing: Annotated[Routing, Meta(description="How the router chooses")] = Routing()
     projects: Annotated[
         dict[str, ProjectSettings],
         Meta(description="By folder, the keys of quarterdeck.toml, for where it leaves them unset"),

@@ -10,6 +10,7 @@ from quarterdeck.daemon.election import Seat
 from quarterdeck.daemon.server import serve
 from quarterdeck.model.errors import QuarterdeckError
 from quarterdeck.system.paths import Home
+from quarterdeck.system.scrub import Formatter
 
 MAX_LOG_BYTES = 8 * 1024 * 1024
 
@@ -18,7 +19,9 @@ def main() -> int:
     home, detach = Home.from_environment(), "--detach" in sys.argv
     if detach and os.fork():
         os._exit(0)
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
+    handler = logging.StreamHandler()
+    handler.setFormatter(Formatter("%(asctime)s %(levelname)s %(name)s: %(message)s"))
+    logging.basicConfig(handlers=[handler])
 
     def on_ready() -> None:
         gc.freeze()

@@ -17,6 +17,7 @@ from quarterdeck.daemon.handlers.table import Caller
 from quarterdeck.model.errors import QuarterdeckError, Refused
 from quarterdeck.protocol import wire
 from quarterdeck.protocol.commands import Role
+from quarterdeck.system import scrub
 
 MAX_IN_FLIGHT = 1000
 
@@ -72,6 +73,7 @@ class Connection(asyncio.Protocol):
         engine = self._dispatcher.services.engine
         self._version = hello.version
         self._env = {os.fsdecode(name): os.fsdecode(value) for name, value in hello.env.items()}
+        scrub.learn(self._env)
         # An unsandboxed agent can reach the socket, but it cannot answer for itself.
         if not engine.launcher.started(_peer_pid(self._transport.get_extra_info("socket"))):
             self._role = hello.role

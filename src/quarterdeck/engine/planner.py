@@ -9,17 +9,23 @@ import msgspec
 from msgspec.structs import replace
 
 from quarterdeck.agents import catalog, copies
-from quarterdeck.agents.records import Records
 from quarterdeck.agents.shelf import install_root
 from quarterdeck.checks.declare import declare, distinct
 from quarterdeck.checks.references import missing_references
-from quarterdeck.config.load import load
+from quarterdeck.config.keeper import Keeper
+from quarterdeck.config.layers import overlaid
+from quarterdeck.config.load import hold_new_work, load
 from quarterdeck.config.settings import PackageSettings, PackagesFile, Rounds, Seconds, Settings
+from quarterdeck.config.words import takes
 from quarterdeck.engine import attachments
 from quarterdeck.engine.graph import in_order
+from quarterdeck.engine.payers import Payers
 from quarterdeck.engine.recipe import Recipe, find_recipe
+from quarterdeck.engine.routing import named_route
 from quarterdeck.engine.run import TaskRun
 from quarterdeck.engine.state import State
+from quarterdeck.engine.toolbox.roster import Roster
+from quarterdeck.engine.trust import Trust
 from quarterdeck.model.errors import Refused
 from quarterdeck.model.plan import Elsewhere, PackagePlan, Plan, Request, Route, Sandbox
 from quarterdeck.model.status import Status
@@ -28,6 +34,7 @@ from quarterdeck.routing.choose import choose_agent
 from quarterdeck.system.environment import Environment, expand_home
 from quarterdeck.system.paths import Home
 from quarterdeck.system.process import Launcher
+from quarterdeck.system.scrub import scrub
 from quarterdeck.workspace.copies import included_files
 from quarterdeck.workspace.folder import shadow_path
 from quarterdeck.workspace.git import Git
@@ -40,6 +47,7 @@ from quarterdeck.workspace.project import (
 )
 
 MAX_TEXT = 1_000_000
+TITLE_FROM = 10_000  # characters: enough to hold a secret that starts in the first line
 
 _FLAGS = {"checks": "--check", "packages_file": "--packages"}
 _CANNOT_COMBINE = {
@@ -49,16 +57,22 @@ _CANNOT_COMBINE = {
 
 
 class Planner:
-    def __init__(self, home: Home, launcher: Launcher, state: State, records: Records) -> None:
-        self._home, self._launcher, self._state, self._records = home, launcher, state, records
+    def __init__(self, home: Home, launcher: Launcher, state: State, roster: Roster) -> None:
+        self._home, self._launcher, self._state = home, launcher, state
+        self._records, self._payers = roster.records, Payers(roster.prober)
         self._sandbox_works: set[str | None] = set()  # by PATH, which decides the bwrap
+        self.keeper, self.trust = Keeper(home.config_file, home.state), Trust(home)
 
     def settings(self) -> Settings:
-        return self._records.applied_to(load(Path(self._home.config_file), Settings))
+        """While the file is broken, the last good rules and limits."""
+        return self._records.applied_to(self.keeper.in_force(self.keeper.reading()))
+
+    def hold_new_work(self) -> None:
+        hold_new_work(self.keeper.reading().problems)
 
     async def plan(self, request: Request, env: Environment) -> Plan:
-        plan = await self._plan(request, env)
-        notes, git = list(plan.notes), Git.of(self._launcher, env)
+        plan = await self._payers.settle(await self._plan(request, env), env)
+        notes, git = [*self.trust.notes(plan.declared), *plan.notes], Git.of(self._launcher, env)
         if plan.nowhere:
             return plan
         if not request.in_place and await has_uncommitted_changes(git, plan.root):
@@ -73,7 +87,7 @@ class Planner:
 
     async def confirm(self, shown: Plan, env: Environment) -> Plan:
         """Plan again. The branch may have moved on since; nothing else may differ."""
-        plan = await self._plan(shown.request, env)
+        plan = await self._payers.settle(await self._plan(shown.request, env), env)
         if replace(shown, base=plan.base, notes=plan.notes) != plan:
             raise Refused("plan_changed", "The plan has changed since it was shown. Look again.")
         return replace(plan, notes=shown.notes)
@@ -82,30 +96,32 @@ class Planner:
         """A new task on a route that was confirmed for the earlier one."""
         request = replace(earlier.request, text=text, packages_file=None, after=())
         plan, _ = await self.without_agents(request, env)
+        self.trust.require(plan.declared)
         packages = (PackagePlan("main", text, route, checks=plan.checks),)
         return replace(plan, packages=packages, permissions=earlier.permissions)
 
-    def other_routes(self, run: TaskRun, wish: Elsewhere) -> dict[str, Route]:
+    async def other_routes(self, run: TaskRun, wish: Elsewhere) -> dict[str, Route]:
         """For the packages that a retry would start."""
         task, plan = run.task, run.plan
-        unfinished = task.parked or [p for p in task.counted if p.status is not Status.SUCCEEDED]
+        waiting = [*task.parked, *task.resting]
+        unfinished = waiting or [p for p in task.counted if p.status is not Status.SUCCEEDED]
         if wish.package and wish.package not in (names := [each.id for each in unfinished]):
             raise Refused("which_package", f"A retry starts only: {', '.join(names)}.")
         routes = {}
         for package in (each for each in unfinished if wish.package in (None, each.id)):
             agent, project = wish.agent or package.agent, plan.request.project
-            route = catalog.route_for(agent, self.settings(), run.env, project, wish.model, None)
+            route = named_route(agent, self.settings(), run.env, project, wish.model, None)
             if plan.nowhere and route.can.files:
                 raise Refused("mode_unsupported", f"{agent} needs a workspace; this task has none.")
             _require_mode(route, replace(plan.request, read_only=package.read_only))
-            routes[package.id] = route
+            routes[package.id] = await self._payers.settled(route, run.env)
         return routes
 
     async def without_agents(
         self, request: Request, env: Environment, nowhere: bool = False
     ) -> tuple[Plan, Recipe]:
         """Where and how the checks run."""
-        settings, git = self.settings(), Git.of(self._launcher, env)
+        git = Git.of(self._launcher, env)
         request = replace(request, project=resolve_project(request.project, env))
         if nowhere:
             checkout = Checkout(request.project, "", "", None)
@@ -114,12 +130,14 @@ class Planner:
             checkout = Checkout(root, shadow_path(self._home.folder("shadows"), root), "", None)
         else:
             checkout = await read_checkout(git, request.project)
-        recipe = find_recipe(request, checkout.root, settings, env)
+        recipe = find_recipe(request, checkout.root, self.keeper.reading(), env)
+        settings = overlaid(self.settings(), recipe.values)
         prepares = not request.in_place and not request.read_only
+        shown = {"setup": prepares, "copy": prepares, "checks": not request.read_only}
         copy = (*recipe.copy, *await included_files(git, checkout.root)) if prepares else ()
         plan = Plan(
             request=request,
-            title=one_line(plain(request.text)),
+            title=one_line(scrub(plain(request.text).lstrip()[:TITLE_FROM])),
             root=checkout.root,
             git_dir=checkout.git_dir,
             subfolder=os.path.relpath(recipe.folder, checkout.root).removesuffix("."),
@@ -138,7 +156,12 @@ class Planner:
             require_changes=recipe.require_changes and not request.read_only,
             vendor_state=catalog.vendor_state(settings, env),
             install_root=install_root(settings, env),
-            notes=() if request.read_only else recipe.notes,
+            env_protect=settings.env_protect,
+            declared=tuple(each for each in recipe.declared if shown[each.part]),
+            notes=(
+                *(problem.message for problem in recipe.problems),
+                *(() if request.read_only else recipe.notes),
+            ),
         )
         return plan, recipe
 
@@ -150,7 +173,7 @@ class Planner:
         plan, recipe = await self.without_agents(request, env, nowhere)
         if nowhere and not request.agent and recipe.default_agent:  # the project prefers another
             plan, recipe = await self.without_agents(request, env)
-        request = plan.request
+        request, settings = plan.request, overlaid(settings, recipe.values)
         await self._check_predecessors(plan)
         if request.land and not plan.target:
             raise Refused("no_target", "HEAD is detached, so --land has no branch to land on.")
@@ -159,7 +182,7 @@ class Planner:
         def route(agent: str | None, model: str | None) -> Route:
             named = (agent, request.agent, recipe.default_agent, settings.default_agent)
             chosen = choose_agent(named, () if any(named) else copies.list_agents(settings, env))
-            return catalog.route_for(chosen, settings, env, request.project, model, request.effort)
+            return named_route(chosen, settings, env, request.project, model, request.effort)
 
         packages = tuple(
             PackagePlan(
@@ -226,8 +249,8 @@ def _validate(request: Request) -> None:
     for name, kind in (("rounds", Rounds), ("timeout", Seconds)):
         try:
             msgspec.convert(value := getattr(request, name), kind | None)
-        except msgspec.ValidationError as error:
-            raise Refused("bad_option", f"Bad --{name} {value}: {str(error).lower()}.") from None
+        except msgspec.ValidationError:
+            raise Refused("bad_option", f"Bad --{name} {value}: give {takes(kind)}.") from None
     for mode, others in _CANNOT_COMBINE.items():
         for other in others:
             if getattr(request, mode) and getattr(request, other):

@@ -9,12 +9,14 @@ from quarterdeck.engine.feed import Feed
 from quarterdeck.engine.ledger import Totals
 from quarterdeck.model.approval import Approval
 from quarterdeck.model.errors import Refused
+from quarterdeck.model.money import Allowance
 from quarterdeck.model.plan import Plan
 from quarterdeck.model.task import Task
 from quarterdeck.store.database import Database
 from quarterdeck.store.logs import Logs
 from quarterdeck.store.rows import Confirmed, Paused, Storable
 from quarterdeck.system.paths import Home
+from quarterdeck.system.scrub import FOREIGN, scrubbed
 
 RECENT_TASKS = 200
 _SPARE_TASKS = 1000
@@ -29,6 +31,7 @@ class State:
         self.unfinished: dict[int, Task] = {}
         self.approvals: dict[int, Approval] = {}  # those that wait
         self.paused = False
+        self.limits = feed.limits
         self.last_task_id = 0
         self.approval_ids = itertools.count(1)
         self._plans: dict[int, Plan] = {}
@@ -44,6 +47,7 @@ class State:
             *await database.unfinished_tasks(),
             *await database.newest_tasks(RECENT_TASKS),
             *await database.waiting_approvals(),
+            *await database.allowances(),
             Paused(await database.paused()),
         ]
         state._apply(records)
@@ -55,6 +59,8 @@ class State:
 
     def save(self, *records: Storable) -> Awaitable[None]:
         """The engine sees the change at once. Clients, and whoever awaits, once it is durable."""
+        # Briefs and requests for permission stay whole in memory. The database scrubs those too.
+        records = tuple(scrubbed(r, FOREIGN) if isinstance(r, Task) else r for r in records)
         written = self.database.write(records)
         self._apply(records)
 
@@ -103,6 +109,8 @@ class State:
                     self.approvals[record.id] = record
                     if record.outcome:
                         del self.approvals[record.id]
+                case Allowance():
+                    self.limits.apply(record)
                 case Paused():
                     self.paused = record.value
 

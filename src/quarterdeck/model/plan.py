@@ -3,8 +3,10 @@
 from typing import Literal
 
 from quarterdeck.model.message import Attachment
-from quarterdeck.model.money import Prices
+from quarterdeck.model.money import Payer, Prices
 from quarterdeck.model.record import Record
+from quarterdeck.model.routing import Preset
+from quarterdeck.model.settings import Declared
 
 Sandbox = Literal["bubblewrap", "seatbelt", "none"]
 
@@ -29,6 +31,21 @@ class Check(Record, frozen=True):
     derived: bool = False  # from the project's stack; nobody asked for it
 
 
+class Part(Record, frozen=True):
+    """A package as it is asked for."""
+
+    id: str
+    brief: str
+    after: tuple[str, ...] = ()
+    agent: str | None = None
+    model: str | None = None
+    role: str | None = None
+    checklist: tuple[str, ...] = ()
+    files: tuple[str, ...] = ()
+    checks: tuple[Check, ...] | None = None  # None leaves it the task's
+    partial: bool = False  # alone, it may be unable to pass the task's checks
+
+
 class Request(Record, frozen=True):
     """The options of `plan` and `run`. None leaves the choice to the settings."""
 
@@ -37,6 +54,7 @@ class Request(Record, frozen=True):
     agent: str | None = None
     model: str | None = None
     effort: Literal["low", "medium", "high"] | None = None
+    preset: Preset | None = None
     checks: tuple[str, ...] = ()  # command lines, run after the project's own
     replace_checks: bool = False  # run only those
     rounds: int | None = None
@@ -44,6 +62,13 @@ class Request(Record, frozen=True):
     priority: int = 0  # higher starts first
     after: tuple[int, ...] = ()
     packages_file: str | None = None  # absolute
+    parts: tuple[Part, ...] = ()
+    team: bool = False  # split the text along its own structure
+    architect: bool = False  # the task is only to propose the parts
+    workflow: str | None = None
+    branch: str | None = None  # to be read
+    race: tuple[str, ...] = ()  # each `agent` or `agent:model`
+    compare: bool = False  # all in the race finish
     unattended: bool = False
     land: bool = False
     keep_commits: bool = False  # with `land`: one commit per attempt, not one in all
@@ -97,6 +122,10 @@ class Route(Record, frozen=True):
     estimate: int | None = None  # nano-dollars, for one package
     prices: Prices | None = None
     billing: Billing = "subscription-first"
+    api_route: "Route | None" = None  # where it may go when its subscription cannot serve
+    payer: Payer = "unknown"  # as planned; unknown is whichever login the agent has
+    plan_key: bool = False  # its key is a subscription's, which the agent cannot know
+    withheld: tuple[str, ...] = ()  # the variables that would have another pay
     url: str = ""  # of an API route
     dialect: str = ""
     argv: tuple[str, ...] = ()  # the settings' arguments, which follow the executable
@@ -109,6 +138,30 @@ class Route(Record, frozen=True):
     beside: tuple[str, ...] = ()  # its own files elsewhere, which it alone may read
     masked: tuple[str, ...] = ()  # the repository's settings for it, which it sees empty there
     scripted: bool = False
+
+    @property
+    def label(self) -> str:
+        return self.name or self.agent
+
+    @property
+    def account(self) -> str:
+        """Routes with the same one share their limits."""
+        if self.plan_key:
+            return self.label
+        return f"{self.agent} API" if self.payer == "api" else self.agent
+
+    def payer_of(self, reported: Payer) -> Payer:
+        """The agent's word counts, but it takes a plan's key for an API key."""
+        if self.scripted:
+            return "scripted"
+        return self.payer if self.plan_key or reported == "unknown" else reported
+
+    @property
+    def paid_by(self) -> str:
+        key = f" in {self.key_names[0]}" if self.key_names else ""
+        if self.payer == "subscription":
+            return f"the plan key{key}" if self.plan_key else "your subscription"
+        return f"the API key{key}" if self.payer == "api" or key else "its own login"
 
 
 class PackagePlan(Record, frozen=True):
@@ -155,6 +208,8 @@ class Plan(Record, frozen=True):
     secret_lost: bool = False  # this is the stored copy, and a brief in it was scrubbed
     attachments: tuple[Attachment, ...] = ()
     race: Race | None = None  # its packages are rivals
+    parts: tuple[Part, ...] = ()  # that its packages were made from, unless it is a plain task
+    declared: tuple[Declared, ...] = ()  # the project's commands that confirming it trusts
     notes: tuple[str, ...] = ()
 
     @property

@@ -14,6 +14,7 @@ from quarterdeck.protocol import commands
 from quarterdeck.protocol.events import Report, Update
 
 MAX_PAGE = 1000
+from quarterdeck.system.scrub import scrubbed
 
 
 @handles
@@ -31,7 +32,8 @@ async def get_task(services: Services, caller: Caller, command: commands.GetTask
 async def get_report(services: Services, caller: Caller, command: commands.GetReport) -> Report:
     state = services.engine.state
     task = await state.shown(command.task)
-    return Report(task, await state.plan(task.id), tuple(await state.database.attempts(task.id)))
+    attempts = tuple(await state.database.attempts(task.id))
+    return scrubbed(Report(task, await state.plan(task.id), attempts))
 
 
 @handles
