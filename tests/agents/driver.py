@@ -45,6 +45,9 @@ class Recorder:
     def plan(self, steps):
         self.steps = list(steps)
 
+    def windows(self, windows):
+        pass
+
     def note(self, message):
         self.notes.append(message)
 

@@ -106,7 +106,7 @@ def test_it_waits_as_told_and_shows_another_model(world, canned):
 @pytest.mark.parametrize(
     ("replies", "reason", "said"),
     [
-        ([(429, {"retry-after": "3600"}, "{}")], "usage_limit", "a wait of 1h00"),
+        ([(402, {}, "No credit")], "usage_limit", "No credit"),
         ([(401, {}, json.dumps({"error": f"bad {KEY}"}))], "login_required", "bad (the key)"),
         ([(404, {}, "{}"), (200, {}, '{"data": [{"id": "m7"}]}')], "model_unavailable", ": m7"),
         ([(307, {"location": "/elsewhere"}, "")], "agent_failed", "HTTP 307"),

@@ -70,6 +70,7 @@ class ModelApi(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{listener.getsockname()[1]}"
         self.is_aside = is_aside  # such a request gets a fixed answer, and is not recorded
         self.requests = []  # the body of each request for a reply
+        self.headers = []  # of each, with names in lower case
         self.replies = []  # the tokens of each reply that was not held
         self.holding = threading.Event()
         self.released = threading.Event()
@@ -113,6 +114,7 @@ class _Handler(BaseHTTPRequestHandler):
             self._stream(dialect, body, Step("say", "ok"), counted=False)
             return
         self.server.requests.append(body)
+        self.server.headers.append({name.lower(): value for name, value in self.headers.items()})
         step = next_step(dialect.history(body))
         if step.verb == "status":
             status, *wait = step.argument.split()

@@ -8,6 +8,7 @@ import time
 import uuid
 from collections.abc import AsyncIterator
 from contextlib import suppress
+from dataclasses import replace
 from email.utils import parsedate_to_datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -95,8 +96,8 @@ class ApiAdapter(Adapter):
             if status not in _PASSING or number == TRIES:
                 break
             if wait > MAX_WAIT_SECONDS:
-                cause += f"; it asks for a wait of {duration(wait)}"
-                break
+                end = self._refused(status, f"{cause}; it asks for a wait of {duration(wait)}")
+                return self._unpaid(replace(end, resets_at=time.time() + wait))
             self.host.note(f"The model's API gave HTTP {status}. Retry in {duration(wait)}.")
             await asyncio.sleep(wait)
         if status == 404 or "model_not_found" in cause:

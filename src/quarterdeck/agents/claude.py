@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import os
 import re
 import uuid
 from collections.abc import Sequence
@@ -24,6 +25,7 @@ _FLAGS = (
     *("--input-format", "stream-json", "--output-format", "stream-json"),
     *("--permission-prompt-tool", "stdio", "--permission-mode", "manual"),
 )
+_WITHOUT_KEYS = os.path.join(os.path.dirname(__file__), "vendors", "claude-shell.sh")
 _OWN_FILES = ("CLAUDE.md", ".claude/CLAUDE.md")
 _READ_NESTED = "Before you work in a subfolder, read its CLAUDE.md or AGENTS.md if it has one."
 _COMMAND_OR_MENTION = re.compile(r"\A\s*/|(?<!\w)@")
@@ -82,6 +84,8 @@ class ClaudeAdapter(Peer):
         if self.turn.sandboxed:
             # Leaving out the project's settings drops CLAUDE.md; this and --add-dir bring it back.
             env |= {"CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD": "1", "DISABLE_AUTOUPDATER": "1"}
+            env["QD_USERS_ENV_FILE"] = self.turn.env.get("CLAUDE_ENV_FILE", "")
+            env["CLAUDE_ENV_FILE"] = _WITHOUT_KEYS
         return env
 
     async def begin(self) -> None:

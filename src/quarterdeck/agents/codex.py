@@ -117,6 +117,11 @@ class CodexAdapter(RpcPeer):
             "approvalsReviewer": "user",
             "config": config,
         }
+        if turn.confines_itself:
+            params["sandbox"] = "read-only" if turn.read_only else "workspace-write"
+            config["sandbox_workspace_write.network_access"] = True
+            if turn.unattended:  # a command that is allowed may run again outside the sandbox
+                params["approvalPolicy"] = "never"
         if turn.sandboxed:
             folders = folders_down_to(turn.workspace, turn.cwd)
             config["projects"] = {str(folder): {"trust_level": "untrusted"} for folder in folders}
@@ -135,7 +140,7 @@ class CodexAdapter(RpcPeer):
     async def _start_turn(self, text: str, images: Sequence[Image] = ()) -> None:
         params = self._input(text, images)
         params |= {"cwd": self.turn.cwd, "effort": self.turn.route.effort}
-        if self.turn.sandboxed:
+        if self.turn.sandboxed and not self.turn.confines_itself:
             params["sandboxPolicy"] = {"type": "externalSandbox", "networkAccess": "enabled"}
         self._completed = False
         await self.call("turn/start", params)

@@ -65,6 +65,7 @@ class Turn:
     read_only: bool = False
     images: tuple[Image, ...] = ()
     board: ToolServer | None = None
+    confines_itself: bool = False  # no sandbox of ours surrounds it, so it turns on its own
     spent: int = 0  # nano-dollars already booked for that conversation
     history: str = ""  # a folder for the conversations that no agent keeps itself
     restricted: tuple[RuleSet, ...] = ()  # what it must ask for, where it can be told so

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from quarterdeck.agents.contract import Turn, TurnEnd
 from quarterdeck.agents.vendor import VENDORS
+from quarterdeck.model.money import Payer
 from quarterdeck.model.status import Reason
 from quarterdeck.model.text import one_line, plain
 
@@ -37,6 +38,16 @@ def login_required(turn: Turn, cause: str, login: str) -> TurnEnd:
 def usage_limit(turn: Turn, cause: str) -> TurnEnd:
     advice = "Retry once the limit has reset or been raised."
     return _failure(turn, Reason.USAGE_LIMIT, "has reached a limit", cause, advice)
+
+
+def other_payer(turn: Turn, found: Payer) -> TurnEnd | None:
+    """Before the prompt goes: the login that the agent has is not the one that was confirmed."""
+    route = turn.route
+    if route.plan_key or {route.payer, found} != {"api", "subscription"}:
+        return None
+    how = "an API key" if found == "api" else "a subscription"
+    what = f"would pay by {how}, and the plan says {route.paid_by}"
+    return _failure(turn, Reason.LOGIN_REQUIRED, what, "", "Change its login or its `billing`.")
 
 
 def model_unavailable(turn: Turn, cause: str, offered: Sequence[str] = ()) -> TurnEnd:

@@ -72,6 +72,13 @@ class Prober:
         except QuarterdeckError as error:
             return Fact(None, error.message)
 
+    async def subscribes(self, route: Route, env: Environment) -> bool:
+        vendor = VENDORS[route.agent]
+        argv = [route.executable, *vendor.subscription.arguments]
+        own = {name: value for name, value in env.items() if name not in route.withheld}
+        _, said = await self._ask(argv, for_child(own, route.variables), vendor)
+        return bool(re.search(vendor.subscription.yes, said))
+
     async def offers(self, route: Route, env: Environment) -> Offers:
         if route.protocol not in offers.OFFERS:
             raise Refused("no_offers", f"{route.agent} has no way to list what it offers.")

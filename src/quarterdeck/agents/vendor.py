@@ -61,6 +61,7 @@ class State(Section, frozen=True):
     folder: str
     moved: tuple[str, ...] = ()  # `$VARIABLE` or `$VARIABLE/rest`: the first that is set wins
     protected: tuple[str, ...] = ()  # within it: whatever a later run would execute or obey
+    beside: tuple[str, ...] = ()  # its files elsewhere that can hold credentials
 
     def path(self, env: Environment) -> str:
         ways = (way.removeprefix("$").partition("/") for way in self.moved)

@@ -36,7 +36,8 @@ class Crew:
         run, now = self.run, time.time()
         run.update(started_at=run.task.started_at or now)
         status = progress.agent_status(package)
-        run.update_package(package.id, status=status, started_at=package.started_at or now)
+        began = package.started_at or now
+        run.update_package(package.id, status=status, reason=None, message="", started_at=began)
         self._spawn(self._work(PackageJob(run, package.id)))
 
     def start_delivery(self) -> None:

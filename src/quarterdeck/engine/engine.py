@@ -127,14 +127,14 @@ class Engine:
         self, task_id: int, elsewhere: Elsewhere | None, env: Environment, command: str
     ) -> Task:
         run = await self.open(task_id, env)
+        routes = await self.planner.other_routes(run, elsewhere) if elsewhere else {}
         abilities.require(abilities.why_not_retry, run.task)
         self.planner.hold_new_work()
         task, limits = run.task, self.state.limits
         parked = [package.id for package in (*task.parked, *task.resting)]
         if task.resting and not elsewhere:
             self.state.save(*(limits.lifted(run.route(package.id)) for package in task.resting))
-        if elsewhere:
-            task = reopening.rerouted(task, self.planner.other_routes(run, elsewhere))
+        task = reopening.rerouted(task, routes)
         if parked:
             task, closed = self.intake.release(run, task, parked)
             await self.state.save(task, *closed, Receipt(command, task))

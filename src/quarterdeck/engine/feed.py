@@ -6,9 +6,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import date
 
+from msgspec.structs import replace
+
 from quarterdeck.engine.ledger import Totals
+from quarterdeck.engine.limits import Limits
 from quarterdeck.model.approval import Approval
-from quarterdeck.model.money import CostSummary, LedgerEntry
+from quarterdeck.model.money import Allowance, CostSummary, LedgerEntry
 from quarterdeck.model.task import Task
 from quarterdeck.store.rows import Paused, Storable
 
@@ -46,11 +49,12 @@ class Feed:
         self.tasks: dict[int, Task] = {}
         self.approvals: dict[int, Approval] = {}
         self.paused = False
+        self.limits = Limits()
         self._totals = totals
         self._watchers: set[Watcher] = set()
 
     def cost(self) -> CostSummary:
-        return self._totals.summary(date.today())
+        return replace(self._totals.summary(date.today()), windows=self.limits.windows())
 
     @contextmanager
     def watch(self, log: int | None = None) -> Iterator[Watcher]:
@@ -78,6 +82,8 @@ class Feed:
                         del self.approvals[record.id]
                 case LedgerEntry():
                     self._totals.add(record)
+                    cost = True
+                case Allowance():
                     cost = True
                 case Paused():
                     self.paused = record.value

@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Collection, Iterator
 from contextlib import contextmanager
 
-from quarterdeck.engine import parking, progress, racing
+from quarterdeck.engine import cooldown, parking, progress, racing
 from quarterdeck.engine.crew import Crew
 from quarterdeck.engine.run import Context, TaskRun
 from quarterdeck.engine.scheduler import Scheduler
@@ -74,7 +74,9 @@ class Intake:
             saved = self._state.save(task, approval, receipt)
             self.crew(run).advance()
             return saved
-        saved = self.go_on(run, [name], approval, receipt)
+        task = cooldown.decided(run, name, approval.answer) if approval.options else run.task
+        task, closed = self.release(run, task, [name])
+        saved = self._state.save(task, *closed, approval, receipt)
         for other in list(self._state.approvals.values()) if login else ():
             crew = self._scheduler.crews.get(other.task)
             same = other.kind == "login" and other.agent == approval.agent

@@ -27,7 +27,7 @@ def book(
             position,
             time.time(),
             route.agent,
-            replace(each, payer="scripted") if route.scripted else each,
+            replace(each, payer=route.payer_of(each.payer)),
             route.model,
             partial,
         )

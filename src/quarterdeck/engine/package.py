@@ -281,7 +281,7 @@ class PackageJob:
         assert self._attempt and commit
         findings = await look_over(self._run, self._base, commit)
         ignored = site.workspace.left_behind[:LISTED_IGNORED]
-        warnings = (*findings.warnings, *await site.edited_copies())
+        warnings = (*findings.warnings, *await site.undo_edited_copies())
         self._attempt = replace(
             self._attempt,
             commit=commit,
@@ -298,9 +298,13 @@ class PackageJob:
         if conflict := await unresolved_conflicts(repository, package, not self._attempt.agent):
             return (conflict,)
         self._reinstalled = await site.drop_undeclared()
-        if self._reinstalled or (
-            self._run.plan.setup
-            and any(map(is_manifest, await repository.changed_files(package.prepared, commit)))
+        if (
+            self._reinstalled
+            or site.needs_set_up
+            or (
+                self._run.plan.setup
+                and any(map(is_manifest, await repository.changed_files(package.prepared, commit)))
+            )
         ):
             if failure := await site.set_up(commit):
                 return (failure,)  # it worked before the agent changed the manifest

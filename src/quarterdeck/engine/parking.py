@@ -21,14 +21,17 @@ KINDS: dict[Reason | None, Kind] = {
 
 
 class Parked(Halt):
-    def __init__(self, reason: Reason, message: str, detail: str = "") -> None:
+    def __init__(
+        self, reason: Reason, message: str, detail: str = "", options: tuple[str, ...] = ()
+    ) -> None:
         super().__init__(reason, message, Status.NEEDS_USER)
-        self.detail = detail or message
+        self.detail, self.options = detail or message, options
 
 
 def park(run: TaskRun, package_id: str, halt: Parked) -> None:
     package, context = progress.halted(run.task.package(package_id), halt), run.context
-    item = context.inbox.item(run.id, KINDS[halt.reason], halt.message, halt.detail, (), package)
+    kind = KINDS.get(halt.reason, "billing")
+    item = context.inbox.item(run.id, kind, halt.message, halt.detail, halt.options, package)
     run.log(package_id, "note", halt.message)
     context.state.save(progress.updated(run.task, package), item)
 

@@ -18,6 +18,7 @@ from quarterdeck.config.load import hold_new_work, load
 from quarterdeck.config.settings import PackageSettings, PackagesFile, Rounds, Seconds, Settings
 from quarterdeck.config.words import takes
 from quarterdeck.engine import attachments
+from quarterdeck.engine.confinement import granted, native_by_settings
 from quarterdeck.engine.graph import in_order
 from quarterdeck.engine.payers import Payers
 from quarterdeck.engine.recipe import Recipe, find_recipe
@@ -31,7 +32,8 @@ from quarterdeck.model.plan import Elsewhere, PackagePlan, Plan, Request, Route,
 from quarterdeck.model.status import Status
 from quarterdeck.model.text import one_line, plain
 from quarterdeck.routing.choose import choose_agent
-from quarterdeck.system.environment import Environment, expand_home
+from quarterdeck.system import sandbox
+from quarterdeck.system.environment import Environment
 from quarterdeck.system.paths import Home
 from quarterdeck.system.process import Launcher
 from quarterdeck.system.scrub import scrub
@@ -156,6 +158,8 @@ class Planner:
             require_changes=recipe.require_changes and not request.read_only,
             vendor_state=catalog.vendor_state(settings, env),
             install_root=install_root(settings, env),
+            grants=granted(self._home, env, settings.sandbox),
+            setup_grants=granted(self._home, env, settings.sandbox, settings.sandbox.setup),
             env_protect=settings.env_protect,
             declared=tuple(each for each in recipe.declared if shown[each.part]),
             notes=(
@@ -221,8 +225,7 @@ class Planner:
     async def _sandbox(
         self, request: Request, checkout: Checkout, settings: Settings, env: Environment
     ) -> Sandbox:
-        native = {os.path.realpath(expand_home(path, env)) for path in settings.native_projects}
-        if request.native or native & {request.project, checkout.root}:
+        if request.native or native_by_settings(settings, env, request.project, checkout.root):
             if request.unattended:
                 raise Refused("needs_sandbox", "--unattended works only inside a sandbox.")
             return "none"
@@ -230,11 +233,11 @@ class Planner:
             if problem := await self._launcher.sandbox_problem(env, self._home.folder("temp")):
                 raise Refused(
                     "needs_native",
-                    f"No sandbox works here ({problem}). Install bubblewrap, or confirm "
-                    "running without one by giving --native.",
+                    f"No sandbox works here ({problem}). `qd doctor` prints the remedy. Or "
+                    "confirm running without one by giving --native.",
                 )
             self._sandbox_works.add(env.get("PATH"))
-        return "bubblewrap"
+        return sandbox.KIND
 
 
 def check_text(text: str, what: str, limit: int = MAX_TEXT) -> None:

@@ -19,18 +19,13 @@ def retried(task: Task, rounds: int) -> Task:
 
 
 def rerouted(task: Task, routes: Mapping[str, Route]) -> Task:
-    """Each of those packages goes on from its files, in a new conversation."""
+    """Each goes on from its files. Only a change of payer alone keeps the conversation."""
     for name, route in routes.items():
-        fresh = replace(
-            task.package(name),
-            route=route,
-            agent=route.agent,
-            model=route.model,
-            reported_models=(),
-            session=None,
-            session_nano=0,
-        )
-        task = task.with_package(fresh)
+        package = replace(task.package(name), route=route)
+        if (package.agent, package.model) != (route.agent, route.model):
+            package = replace(package, agent=route.agent, model=route.model, reported_models=())
+            package = replace(package, session=None, session_nano=0)
+        task = task.with_package(package)
     return task
 
 

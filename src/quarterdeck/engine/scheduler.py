@@ -3,20 +3,23 @@
 import asyncio
 import os
 import shutil
+import time
 from collections.abc import Callable
+from itertools import islice
 
 import psutil
 from msgspec.structs import replace
 
 from quarterdeck.config.settings import Settings
-from quarterdeck.engine import progress
+from quarterdeck.engine import cooldown, progress
 from quarterdeck.engine.crew import Crew
 from quarterdeck.engine.run import TaskRun
 from quarterdeck.engine.state import State
 from quarterdeck.model.status import Halt, Reason, Status
-from quarterdeck.model.task import Task
+from quarterdeck.model.task import Package, Task
 
 DISK_SECONDS = 5
+REST_SECONDS = 60
 MEMORY_PER_PACKAGE = 400 * 1024 * 1024  # an agent and its tools
 
 
@@ -26,6 +29,7 @@ class Scheduler:
         self._disk_watch: asyncio.TimerHandle | None = None
         self.crews: dict[int, Crew] = {}  # of the tasks for which we hold a caller's environment
         self._busy: set[Crew] = set()
+        self._alarm: asyncio.TimerHandle | None = None
         self._woken = False
         self._closed = False
 
@@ -88,12 +92,25 @@ class Scheduler:
             if not crew.jobs and all(package.status.ended for package in task.packages):
                 crew.advance()
                 free -= len(crew.jobs)
-            for package in list(progress.ready(task))[:free]:
+            startable = (p for p in progress.ready(task) if not self._rests(crew.run, p))
+            for package in islice(startable, max(free, 0)):
                 crew.start_package(package)
                 free -= 1
             self._busy.add(crew)
             if not free:
                 return
+
+    def _rests(self, run: TaskRun, package: Package) -> bool:
+        if not (until := cooldown.wait_for(run, package)):
+            return False
+        loop = asyncio.get_running_loop()
+        # The loop's clock stands still while a laptop sleeps.
+        due = loop.time() + min(until - time.time(), REST_SECONDS)
+        if not self._alarm or not loop.time() < self._alarm.when() <= due:
+            if self._alarm:
+                self._alarm.cancel()
+            self._alarm = loop.call_at(due, self.wake)
+        return True
 
     def _waits(self, task: Task) -> bool:
         statuses = (self._state.tasks[earlier].status for earlier in task.after)

@@ -16,7 +16,7 @@ from quarterdeck.agents.contract import (
     Turn,
     TurnEnd,
 )
-from quarterdeck.engine import attachments, ledger, mail
+from quarterdeck.engine import attachments, confinement, ledger, mail
 from quarterdeck.engine.board.attending import briefing
 from quarterdeck.engine.countdown import Countdown
 from quarterdeck.engine.courier import Courier
@@ -31,7 +31,7 @@ from quarterdeck.model.plan import Check
 from quarterdeck.model.status import Reason
 from quarterdeck.model.task import Attempt
 from quarterdeck.model.text import duration, one_line
-from quarterdeck.system.environment import Environment, for_child
+from quarterdeck.system.environment import Environment
 from quarterdeck.system.process import Child
 
 _MARKS = {"open": "[ ]", "active": "[>]", "done": "[x]"}
@@ -46,7 +46,7 @@ class AgentTurn:
         self._run, self._site, self.attempt = run, site, attempt
         self._name = attempt.package
         self._route = run.route(self._name)
-        env = for_child(run.env, keep=self._route.variables)
+        env = confinement.environment(run.plan, self._route, run.env)
         self._env = {name: env[name] for name in env if name not in self._route.withheld}
         self._checks = [check.argv for check in checks]
         self._board = site.board if site else None
@@ -110,6 +110,7 @@ class AgentTurn:
             site.cwd if site else "",
             self._env,
             sandboxed=plan.sandbox != "none",
+            confines_itself=confinement.confines_itself(plan, self._route),
             unattended=plan.request.unattended,
             session=package.session,
             read_only=package.read_only,
@@ -148,7 +149,7 @@ class AgentTurn:
     @asynccontextmanager
     async def _start(self, argv: Sequence[str], added: Environment) -> AsyncIterator[Child]:
         assert self._site
-        program = self._site.program(argv, {**self._env, **added}, self._route)
+        program = await self._site.program(argv, {**self._env, **added}, self._route)
         async with self._run.context.launcher.start(program) as child:
             self._has_started()
             yield child

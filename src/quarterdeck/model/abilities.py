@@ -24,7 +24,7 @@ def why_not_retry(task: Task) -> str | None:
         return f"task {task.id} has nothing unfinished; rework gives it feedback"
     if task.continued_by:
         return f"task {task.continued_by} goes on with task {task.id}'s conversation"
-    if not task.status.ended and not task.parked:
+    if not (task.status.ended or task.parked or task.resting):
         return f"task {task.id} has not ended ({task.word})"
     return None
 

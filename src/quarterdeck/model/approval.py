@@ -5,7 +5,7 @@ from typing import Literal
 from quarterdeck.model.record import Record
 from quarterdeck.model.rules import Decider, Rule
 
-Kind = Literal["permission", "question", "login", "handoff", "stopped", "landing"]
+Kind = Literal["permission", "question", "login", "handoff", "stopped", "billing", "landing"]
 Outcome = Literal["allowed", "denied", "answered", "expired", "withdrawn"]
 
 _HEADLINES = {
@@ -14,6 +14,7 @@ _HEADLINES = {
     "login": "{agent} needs a login",
     "handoff": "hand this to {agent}",
     "stopped": "{agent} waits to go on",
+    "billing": "{agent} cannot go on",
     "landing": "the landing is blocked",
     "budget": "a budget is spent",
 }

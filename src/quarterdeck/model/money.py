@@ -84,6 +84,21 @@ class LedgerEntry(Record, frozen=True):
     partial: bool = False  # the agent stopped before it gave a final figure
 
 
+class Window(Record, frozen=True):
+    """A stretch of time in which a subscription allows a certain amount of use."""
+
+    route: str
+    kind: str  # such as "5 hours"
+    used_percent: float
+    resets_at: float | None = None
+
+
+class Allowance(Record, frozen=True):
+    account: str
+    windows: tuple[Window, ...] = ()
+    cooling_until: float = 0
+
+
 class CostSummary(Record, frozen=True):
     """The ledger's totals. Days and months are in the daemon's time zone."""
 
@@ -92,6 +107,7 @@ class CostSummary(Record, frozen=True):
     total: Spend = Spend()
     by_payer: dict[Payer, Spend] = {}
     by_agent: dict[str, Spend] = {}
+    windows: tuple[Window, ...] = ()
     days: tuple[Spend, ...] = ()  # the last 30, ending today
 
 

@@ -11,6 +11,7 @@ from quarterdeck.model.models import is_mismatch
 from quarterdeck.model.money import Spend, Usage
 from quarterdeck.model.plan import Race, Route
 from quarterdeck.model.record import Record
+from quarterdeck.model.routing import Leg
 from quarterdeck.model.status import Reason, Status
 
 
@@ -90,6 +91,7 @@ class Package(Record, frozen=True):
     read_only: bool = False
     open_items: tuple[str, ...] = ()  # of its checklist
     route: Route | None = None  # once it has left the plan's
+    leg: Leg = Leg()
     status: Status = Status.QUEUED
     reason: Reason | None = None
     message: str = ""
@@ -214,6 +216,12 @@ class Task(Record, frozen=True):
     @property
     def spend(self) -> Spend:
         return sum((package.spend for package in self.packages), Spend())
+
+    @property
+    def resting(self) -> list[Package]:
+        """The packages that wait for a usage limit to reset."""
+        queued = (package for package in self.packages if package.status is Status.QUEUED)
+        return [package for package in queued if package.reason is Reason.USAGE_LIMIT]
 
     @property
     def counted(self) -> list[Package]:

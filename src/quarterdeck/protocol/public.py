@@ -40,7 +40,7 @@ def plan(plan: Plan) -> Json:
         "packages": [
             {
                 **_pick(package, "id brief after"),
-                **_pick(package.route, "agent executable model effort scripted"),
+                **_pick(package.route, "agent executable model effort payer billing scripted"),
                 "checks": [_check(check) for check in package.checks],
             }
             for package in plan.packages

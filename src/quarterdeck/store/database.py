@@ -174,7 +174,7 @@ class Database:
         return await self._one(int, sql) or 0
 
     async def allowances(self) -> list[Allowance]:
-        return await self._records(Allowance, "SELECT record FROM allowances")
+        return await self._all(Allowance, "SELECT record FROM allowances")
 
     async def paused(self) -> bool:
         sql = "SELECT 1 FROM flags WHERE name = 'paused' AND value"

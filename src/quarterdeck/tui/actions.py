@@ -143,7 +143,7 @@ def _why_no_log_search(deck: "Deck") -> str | None:
 
 def _allow_label(deck: "Deck") -> str:
     labels = {"question": "answer", "login": "retry", "landing": "land again"}
-    labels |= {"handoff": "done, check it", "stopped": "go on"}
+    labels |= {"billing": "go on", "handoff": "done, check it", "stopped": "go on"}
     approval = deck.approvals.selected
     return labels.get(approval.kind, "allow") if approval else "allow"
 

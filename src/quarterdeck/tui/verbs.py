@@ -117,7 +117,7 @@ class Verbs:
         self._deck.approvals.settle()  # the key that opens the inbox is also the one that allows
 
     async def allow(self) -> None:
-        if self._approval.kind == "question":
+        if self._approval.kind == "question" or self._approval.options:
             await self._answer(self._approval)
         else:
             self.start(partial(self._decide, self._approval, True, ""))
