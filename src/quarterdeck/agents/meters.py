@@ -109,7 +109,7 @@ class AcpMeter(Meter):
 
     def prompt_answered(self, result: Fields) -> None:
         if self.counting and self.counting.scope != "call":
-            self.complete &= self._count(result) and result["stopReason"].text != "cancelled"
+            self.complete &= self._count(result)
 
     def _count(self, message: Fields) -> bool:
         if not self.counting or not (found := message.at(self.counting.at)):
