@@ -7,7 +7,9 @@ from msgspec import to_builtins
 
 from quarterdeck.cli import render
 from quarterdeck.cli.common import ID, absolute, client, command, emit, tell
+from quarterdeck.cli.config import ask_for_trust
 from quarterdeck.cli.outcome import FAILED, NEEDS_USER, exit_code, print_tasks
+from quarterdeck.model.errors import Refused
 from quarterdeck.protocol import commands, public
 
 _task = click.argument("task", type=ID, metavar="ID")
@@ -21,9 +23,18 @@ _into = click.option("--into", metavar="BRANCH", help="Another branch than the o
 @click.option("--check", "checks", multiple=True, metavar="CMD", help="Add a check (no shell).")
 @click.option("--replace-checks", is_flag=True, help="Run only those given with --check.")
 @click.option("--native", is_flag=True, help="Run with no sandbox.")
-def verify(as_json: bool, project: str, **options: Any) -> int:
+@click.option("--yes", "-y", is_flag=True, help="Trust the project's new or changed commands.")
+def verify(as_json: bool, project: str, yes: bool, **options: Any) -> int:
     """Run the checks with no agent, on a task's work or on your files as they are."""
-    verdict = client().call(commands.Verify(absolute(project), **options))
+    asked = commands.Verify(absolute(project), **options)
+    try:
+        verdict = client().call(asked)
+    except Refused as refusal:
+        if refusal.code != "untrusted":
+            raise
+        task = client().call(commands.GetTask(asked.task)) if asked.task else None
+        ask_for_trust(task.project if task else asked.project, yes)
+        verdict = client().call(asked)
     emit(as_json, public.verdict(verdict), render.verdict(verdict))
     return 0 if verdict.passed else FAILED
 

@@ -16,6 +16,7 @@ from quarterdeck.model.errors import QuarterdeckError, Refused  # noqa: E402
 
 _MODULES = {
     "submit": ("plan", "run"),
+    "team": ("roles", "workflows"),
     "look": ("list", "show", "wait", "log", "report", "cost"),
     "diff": ("diff",),
     "steer": ("cancel", "retry", "rework", "recheck", "continue", "priority", "pause", "resume"),

@@ -10,7 +10,8 @@ covers all that lies under its field. A section's `__post_init__` may raise Valu
 words, for what types cannot say. In a `pattern`'s Meta, `title` says in words what matches.
 """
 
-from typing import Annotated
+from collections.abc import Callable
+from typing import Annotated, Any
 
 from msgspec import Meta, Struct
 
@@ -24,6 +25,11 @@ Seconds = Annotated[float, Meta(gt=0, le=7 * 86400)]
 Rounds = Annotated[int, Meta(ge=0, le=20)]
 Argv = Annotated[tuple[str, ...], Meta(min_length=1)]
 CommandLine = str | Argv
+
+
+def checked_by(check: Callable[[Any], object]) -> Meta:
+    """For a plain value: `check` raises ValueError or Refused, in plain words, if it is bad."""
+    return Meta(extra={"check": check})
 
 
 class Section(Struct, frozen=True, forbid_unknown_fields=True):

@@ -95,6 +95,9 @@ class Settings(Section, frozen=True):
     default_agent: Annotated[
         str | None, Meta(description="The agent for a task that names none"), PER_PROJECT
     ] = None
+    default_workflow: Annotated[
+        str | None, Meta(description="The workflow for a task that asks for no team"), PER_PROJECT
+    ] = None
     rounds: Annotated[
         Rounds, Meta(description="Rework rounds after the first attempt"), PER_PROJECT
     ] = 2
@@ -150,6 +153,12 @@ class PackageSettings(Section, frozen=True):
     checks: Annotated[
         tuple[str | CheckSettings, ...] | None, Meta(description="Its checks; unset, the task's")
     ] = None
+    role: Annotated[str | None, Meta(description="Its role, from `qd roles`")] = None
+    checklist: Annotated[tuple[str, ...], Meta(description="What it must tick off")] = ()
+    files: Annotated[tuple[str, ...], Meta(description="What it is likely to change")] = ()
+    partial: Annotated[
+        bool, Meta(description="Alone, it need only break none of the project's checks")
+    ] = False
 
 
 class PackagesFile(Section, frozen=True):

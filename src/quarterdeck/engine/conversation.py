@@ -85,6 +85,7 @@ class Conversations:
         package = task.package(name)
         if task.status.ended:
             abilities.require(abilities.why_not_rework, task)
+            self._planner.hold_new_work()
             self._intake.require_vacant(task)
             task = reopening.followed_up(run, task, package)
             return await self._intake.queue(run, task, Receipt(command, task))

@@ -51,6 +51,7 @@ async def verify_project(
             raise
         plan, _ = await engine.planner.without_agents(replace(request, in_place=True), env)
         plan = await _with_set_up(engine, plan, env)
+    engine.planner.trust.require(plan.declared)
     run = _run(engine, plan, env)
     repository = await run.repository()
     if plan.request.in_place:
@@ -66,6 +67,7 @@ async def verify_project(
 async def _with_set_up(engine: Engine, plan: Plan, env: Environment) -> Plan:
     """Work in place needs no set-up, but a copy of it does."""
     _, recipe = await engine.planner.without_agents(plan.request, env)
+    engine.planner.trust.require([each for each in recipe.declared if each.part != "checks"])
     return replace(plan, setup=recipe.setup, copy=recipe.copy)
 
 

@@ -21,7 +21,7 @@ class Chord(NamedTuple):
         if held != "ctrl" or name not in _CHARACTERS:
             raise Refused(
                 "bad_settings",
-                f"The escape_key of [terminal] in config.toml cannot be {setting!r}. It takes "
+                f"it cannot be {setting[:40]!r}. It takes "
                 "ctrl+], ctrl+\\, ctrl+space, or ctrl+ a letter other than h, i, j and m.",
             )
         return cls(setting.lower(), Key(_CHARACTERS[name], Modifier.CTRL))

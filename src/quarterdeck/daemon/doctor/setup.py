@@ -2,16 +2,15 @@
 
 import asyncio
 import os
-from pathlib import Path
+from typing import Any
 
 from quarterdeck.agents import catalog, copies
 from quarterdeck.agents.probe import Prober
 from quarterdeck.agents.records import Records
 from quarterdeck.agents.vendor import VENDORS
-from quarterdeck.config.load import load
-from quarterdeck.config.settings import ProjectSettings, Settings
-from quarterdeck.engine.recipe import PROJECT_FILE
-from quarterdeck.model.chord import Chord
+from quarterdeck.config.load import Reading, read
+from quarterdeck.config.settings import Settings
+from quarterdeck.engine.recipe import find_sources, top_of
 from quarterdeck.model.diagnosis import Diagnosis
 from quarterdeck.model.errors import Refused
 from quarterdeck.system.environment import Environment
@@ -22,23 +21,29 @@ _MEND = "Correct that file; it is read again at each use."
 
 def examine_settings(home: Home, project: str) -> tuple[Settings, list[Diagnosis]]:
     """With the defaults in place of settings that cannot be read."""
-    file, settings = Path(home.config_file), Settings()
+    users = read(home.config_file, Settings)
     try:
-        settings = Records(home).applied_to(load(file, Settings))
-        Chord.parse(settings.terminal.escape_key)
-        _check_default(file, settings.default_agent, settings)
-        state = "Valid" if file.exists() else "The defaults, as there is no file"
-        found = [Diagnosis("settings", "ok", f"{state}: {file}")]
+        settings = Records(home).applied_to(users.settings)
     except Refused as error:
-        found = [Diagnosis("settings", "fault", error.message, _MEND)]
-    files = (folder / PROJECT_FILE for folder in (Path(project), *Path(project).parents))
-    if nearest := next(filter(os.path.lexists, files), None):
-        try:
-            _check_default(nearest, load(nearest, ProjectSettings).default_agent, settings)
-            found.append(Diagnosis("project", "ok", f"Valid: {nearest}"))
-        except Refused as error:
-            found.append(Diagnosis("project", "fault", error.message, _MEND))
+        return users.settings, [Diagnosis("settings", "fault", error.message, _MEND)]
+    found = _examine_file("settings", home.config_file, users, settings)
+    project = os.path.realpath(project)
+    sources = find_sources(project, top_of(project), users, os.environ)
+    if sources and os.path.lexists(sources.file):
+        found += _examine_file("project", sources.file, sources.own, settings)
     return settings, found
+
+
+def _examine_file(name: str, file: str, said: Reading[Any], settings: Settings) -> list[Diagnosis]:
+    found = [
+        Diagnosis(name, "fault" if problem.critical else "warn", problem.message, _MEND)
+        for problem in said.problems
+    ]
+    if (agent := said.values.get("default_agent")) and agent not in copies.known_agents(settings):
+        message = f"The default_agent of {file} names no agent: {agent}."
+        found.append(Diagnosis(name, "fault", message, _MEND))
+    state = "Valid" if os.path.exists(file) else "The defaults, as there is no file"
+    return found or [Diagnosis(name, "ok", f"{state}: {file}")]
 
 
 async def examine_agents(
@@ -77,8 +82,3 @@ async def _examine_agent(
     message = f"{route.executable} does not start with an empty home folder: {starts.detail}"
     fix = f"{look} tries it with yours. If that fails too, repair it or install it again."
     return Diagnosis(name, "warn", message, fix)
-
-
-def _check_default(file: Path, agent: str | None, settings: Settings) -> None:
-    if agent and agent not in copies.known_agents(settings):
-        raise Refused("bad_settings", f"The default_agent of {file} names no agent: {agent}.")

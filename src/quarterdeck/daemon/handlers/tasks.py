@@ -27,7 +27,8 @@ async def submit(services: Services, caller: Caller, command: commands.Submit) -
     request = command.plan.request
     if caller.role is not Role.OPERATOR and (request.land or request.native or request.unattended):
         raise Refused("forbidden", "Only the operator can confirm landing, native or unattended.")
-    return await services.engine.submit(command.plan, caller.env, caller.command_id)
+    by_operator = caller.role is Role.OPERATOR
+    return await services.engine.submit(command.plan, caller.env, caller.command_id, by_operator)
 
 
 @handles

@@ -5,7 +5,6 @@ import os
 import time
 from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -14,7 +13,6 @@ from quarterdeck.agents.installers import methods_for
 from quarterdeck.agents.probe import stamp_of
 from quarterdeck.agents.shelf import shelf_of
 from quarterdeck.agents.vendor import VENDORS
-from quarterdeck.config.load import load
 from quarterdeck.config.settings import Settings
 from quarterdeck.engine.engine import Engine
 from quarterdeck.engine.toolbox.jobs import Jobs
@@ -164,7 +162,7 @@ class Board:
         path = path or (own.path and expand_home(own.path, env))
         origin: Origin = "quarterdeck" if shelf.holds(path or "") else "PATH" if path else "none"
         if own.path is not None:
-            written = load(Path(self._engine.context.home.config_file), Settings).agents
+            written = self._engine.planner.keeper.reading().settings.agents
             if agent_id in written and written[agent_id].path is not None:
                 origin = "settings"
             elif origin == "PATH":

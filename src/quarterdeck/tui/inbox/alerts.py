@@ -2,11 +2,8 @@
 
 import asyncio
 import os
-from contextlib import suppress
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-from quarterdeck.model.errors import Refused
 from quarterdeck.model.notice import Herald, Notice, digest, wanted
 from quarterdeck.protocol.events import Update
 from quarterdeck.tui.work import in_background
@@ -47,13 +44,11 @@ class Alerts:
         self._telling = False
 
     def _alert(self, notices: list[Notice]) -> str:
-        from quarterdeck.config.load import load
+        from quarterdeck.config.load import read
         from quarterdeck.config.settings import Settings
         from quarterdeck.tui.inbox.desktop import Desktop
 
-        settings = Settings().notify
-        with suppress(Refused):
-            settings = load(Path(self._deck.mirror.home.config_file), Settings).notify
+        settings = read(self._deck.mirror.home.config_file, Settings).settings.notify
         if not (notices := wanted(notices, settings.task_end)):
             return ""
         bell = "\a" * settings.bell

@@ -3,7 +3,6 @@
 from collections.abc import Awaitable, Callable
 from contextlib import aclosing
 from functools import partial
-from pathlib import Path
 
 from textual import events
 from textual.app import ComposeResult
@@ -275,11 +274,12 @@ class TerminalsPane(Widget, can_focus=True):
             self._update()
 
     def _read_chord(self) -> None:
-        from quarterdeck.config.load import load
+        from quarterdeck.config.load import read
         from quarterdeck.config.settings import Settings
 
         try:
-            self.chord = Chord.parse(load(Path(self._config_file), Settings).terminal.escape_key)
+            settings = read(self._config_file, Settings).needing("terminal.escape_key")
+            self.chord = Chord.parse(settings.terminal.escape_key)
         except Refused as refused:
             message = f"{refused.message} Until then {self.chord.label} leaves a terminal."
             self.notify(message, severity="error", markup=False)
