@@ -170,6 +170,14 @@ def on_prompt():
     assert "not today" in heard(world, "session/prompt")[1]["prompt"][0]["text"]
 
 
+async def test_words_that_trail_the_end_of_the_turn_belong_to_the_answer(world, monkeypatch):
+    (world.root / "walrus.toml").write_text(f"{DATA_FILE}acp.trails = true")
+    monkeypatch.setitem(VENDORS, "walrus", read_vendors(world.root)["walrus"])
+    code = "def on_prompt(): send(id=request['id'], result={'stopReason': stop}); say('late')"
+    install(world, "walrus", ACP_AGENT.replace("CODE", code))
+    assert (await converse(world, "walrus", "hello", Recorder())).answer == "late"
+
+
 async def test_a_read_only_turn_refuses_an_edit_unasked(world):
     host = Recorder()
     code = "def on_prompt(): say(ask(toolCallId='1', kind='delete', rawInput={'all': True}))"
