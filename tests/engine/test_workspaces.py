@@ -43,11 +43,12 @@ def test_a_copied_file_is_not_committed_even_when_the_agent_unignores_it(world):
     assert (task.status, task.changed_files) == ("succeeded", (".gitignore",))
 
 
-def test_an_edit_to_a_copied_file_is_pointed_out(world):
+def test_an_edit_to_a_copied_file_is_undone_and_pointed_out(world):
     world.commit({"quarterdeck.toml": "copy = ['.env', 'same']", ".gitignore": ".env\nsame"})
     (world.project / ".env").write_text("KEY=dummy")
     (world.project / "same").touch()
-    task = world.run("$ echo MORE=1 >> .env; touch new")
+    task = world.run("$ echo MORE=1 >> .env; touch new", checks=("sh -c '! grep MORE .env'",))
+    assert task.status == "succeeded"
     [warning] = world.call(commands.GetReport(task.id)).attempts[0].findings.warnings
     assert (warning.kind, warning.path) == ("edited_copy", ".env")
 

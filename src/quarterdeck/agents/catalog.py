@@ -90,6 +90,13 @@ def route_for(
             for name in kept.protected
         ),
         masked=vendor.masked if vendor else (),
+        beside=tuple(
+            expand_home(file, env)
+            for owner in VENDORS.values()
+            for kept in owner.state
+            if kept.beside and kept.path(env) in state
+            for file in kept.beside
+        ),
         scripted=own.scripted,
     )
 
@@ -100,8 +107,10 @@ def capabilities(agent_id: str, protocol: str) -> Capabilities:
 
 
 def vendor_state(settings: Settings, env: Environment) -> tuple[str, ...]:
-    """The state folders of every agent."""
-    folders = (f for agent, own in known_agents(settings).items() for f in _state(agent, own, env))
+    """The state of every agent, also in its usual place if a variable has moved it."""
+    folders = [f for agent, own in known_agents(settings).items() for f in _state(agent, own, env)]
+    usual = (f for v in VENDORS.values() for kept in v.state for f in (kept.folder, *kept.beside))
+    folders += (expand_home(path, env) for path in usual)
     return tuple(folder for folder in dict.fromkeys(folders) if _fit_for_state(folder, env))
 
 

@@ -3,33 +3,37 @@
 import asyncio
 import os
 from functools import cache
-from pathlib import Path
 
 import msgspec
 from msgspec.structs import replace
 
 from quarterdeck.agents import catalog, copies
 from quarterdeck.agents.shelf import install_root
-from quarterdeck.checks.declare import declare, distinct
+from quarterdeck.checks.declare import distinct
 from quarterdeck.checks.references import missing_references
 from quarterdeck.config.keeper import Keeper
 from quarterdeck.config.layers import overlaid
-from quarterdeck.config.load import hold_new_work, load
-from quarterdeck.config.settings import PackageSettings, PackagesFile, Rounds, Seconds, Settings
+from quarterdeck.config.load import hold_new_work
+from quarterdeck.config.settings import Rounds, Seconds, Settings
 from quarterdeck.config.words import takes
 from quarterdeck.engine import attachments
 from quarterdeck.engine.confinement import granted, native_by_settings
-from quarterdeck.engine.graph import in_order
 from quarterdeck.engine.payers import Payers
 from quarterdeck.engine.recipe import Recipe, find_recipe
 from quarterdeck.engine.routing import named_route
 from quarterdeck.engine.run import TaskRun
 from quarterdeck.engine.state import State
+from quarterdeck.engine.team import architect
+from quarterdeck.engine.team.branch import read_branch
+from quarterdeck.engine.team.library import Library
+from quarterdeck.engine.team.lineup import NO_WORKFLOW, WAYS, is_plain, line_up
+from quarterdeck.engine.team.staffing import Staff
 from quarterdeck.engine.toolbox.roster import Roster
 from quarterdeck.engine.trust import Trust
 from quarterdeck.model.errors import Refused
-from quarterdeck.model.plan import Elsewhere, PackagePlan, Plan, Request, Route, Sandbox
+from quarterdeck.model.plan import Elsewhere, PackagePlan, Part, Plan, Request, Route, Sandbox
 from quarterdeck.model.status import Status
+from quarterdeck.model.team import TeamRole
 from quarterdeck.model.text import one_line, plain
 from quarterdeck.routing.choose import choose_agent
 from quarterdeck.system import sandbox
@@ -51,10 +55,13 @@ from quarterdeck.workspace.project import (
 MAX_TEXT = 1_000_000
 TITLE_FROM = 10_000  # characters: enough to hold a secret that starts in the first line
 
-_FLAGS = {"checks": "--check", "packages_file": "--packages"}
+_FLAGS = {"checks": "--check", "packages_file": "--packages", "parts": "an edited plan"}
 _CANNOT_COMBINE = {
-    "in_place": ("land", "packages_file", "after"),
-    "read_only": ("land", "checks", "packages_file"),
+    "in_place": ("land", "packages_file", "after", "team", "architect", "race"),
+    "read_only": ("land", "checks"),
+    **{way: WAYS[at + 1 :] for at, way in enumerate(WAYS)},
+    "race": ("agent", "model"),
+    "architect": WAYS[1:],
 }
 
 
@@ -96,7 +103,8 @@ class Planner:
 
     async def follow_up(self, earlier: Plan, route: Route, text: str, env: Environment) -> Plan:
         """A new task on a route that was confirmed for the earlier one."""
-        request = replace(earlier.request, text=text, packages_file=None, after=())
+        plain_task = {name: getattr(Request("", ""), name) for name in (*WAYS, "compare", "after")}
+        request = replace(earlier.request, text=text, **plain_task)
         plan, _ = await self.without_agents(request, env)
         self.trust.require(plan.declared)
         packages = (PackagePlan("main", text, route, checks=plan.checks),)
@@ -171,16 +179,27 @@ class Planner:
 
     async def _plan(self, request: Request, env: Environment) -> Plan:
         _validate(request)
+        if request.architect and request != architect.own_request(request):
+            # Nothing is spent on a proposal that could not then be planned.
+            await self._plan(replace(request, architect=False, workflow=NO_WORKFLOW), env)
+            request = architect.own_request(request)
         settings = self.settings()
         own = settings.agents.get(request.agent or settings.default_agent or "")
         nowhere = request.read_only and not request.after and bool(own and own.protocol == "api")
+        nowhere = nowhere and is_plain(request)
         plan, recipe = await self.without_agents(request, env, nowhere)
         if nowhere and not request.agent and recipe.default_agent:  # the project prefers another
             plan, recipe = await self.without_agents(request, env)
-        request, settings = plan.request, overlaid(settings, recipe.values)
+        settings = overlaid(settings, recipe.values)
+        library = Library(self._home.config_file, plan.root, plan.request.project)
+        lineup = await line_up(plan, library, settings.default_workflow)
+        if (request := lineup.request) != plan.request:
+            plan, recipe = await self.without_agents(request, env)
         await self._check_predecessors(plan)
         if request.land and not plan.target:
             raise Refused("no_target", "HEAD is detached, so --land has no branch to land on.")
+
+        staff = Staff(settings, env, request.project, self._shut_out)
 
         @cache
         def route(agent: str | None, model: str | None) -> Route:
@@ -188,19 +207,29 @@ class Planner:
             chosen = choose_agent(named, () if any(named) else copies.list_agents(settings, env))
             return named_route(chosen, settings, env, request.project, model, request.effort)
 
-        packages = tuple(
-            PackagePlan(
-                package.id,
-                package.brief,
-                route(package.agent, package.model or _shared_model(request, package)),
-                tuple(dict.fromkeys(package.after)),
-                plan.checks if package.checks is None else declare(package.checks),
-            )
-            for package in _packages(request)
-        )
+        def route_of(part: Part, role: TeamRole) -> Route:
+            """A role of ours has its wish only where the user has named no default."""
+            model = part.model or _shared_model(request, part)
+            defers = role.source == "quarterdeck" and settings.default_agent
+            if part.agent or request.agent or model or defers:
+                return route(part.agent, model)
+            return route(*staff.preferred(role))
+
+        told = ""
+        if lineup.reads_branch:
+            git = Git.of(self._launcher, env).at(plan.root)
+            name, tip, told = await read_branch(git, request.branch, request.text, plan.target)
+            plan = replace(plan, request=replace(request, branch=name), base=tip)
+        elif request.architect:
+            agents = architect.offered(staff, request, route_of(lineup.parts[0], lineup.roles[0]))
+            told = architect.assignment(library.roles([]), agents)
+        packages = lineup.packages(plan, route_of, told)
         routes = list(dict.fromkeys(package.route for package in packages))
-        for each in routes:
-            _require_mode(each, request)
+        for package in packages:
+            _require_mode(package.route, replace(request, read_only=package.read_only))
+            if package.reviews and package.after and not package.route.can.files:
+                problem = f"has no access to files, so it cannot review in `{package.id}`"
+                raise Refused("mode_unsupported", f"The agent {package.route.agent} {problem}.")
         silent = sorted({each.agent for each in routes if each.can.files and not each.can.ask})
         free = [*silent, *(each.agent for each in routes if each.unasked)]
         if free and request.read_only and request.in_place and plan.sandbox == "none":
@@ -209,10 +238,15 @@ class Planner:
         return replace(
             plan,
             packages=packages,
+            parts=() if is_plain(request) else lineup.parts,
+            race=("all" if request.compare else "first") if request.race else None,
             checks=plan.checks or distinct(c for package in packages for c in package.checks),
             permissions=_permissions(request, packages, silent) or "no file and no command",
             attachments=attachments.find(request.text, request.project, env, routes),
         )
+
+    def _shut_out(self, agent_id: str) -> bool:
+        return self._records[agent_id].access.value is False
 
     async def _check_predecessors(self, plan: Plan) -> None:
         for task_id in plan.request.after:
@@ -254,6 +288,8 @@ def _validate(request: Request) -> None:
             msgspec.convert(value := getattr(request, name), kind | None)
         except msgspec.ValidationError:
             raise Refused("bad_option", f"Bad --{name} {value}: give {takes(kind)}.") from None
+    if request.compare and not request.race:
+        raise Refused("bad_option", "--compare needs --race.")
     for mode, others in _CANNOT_COMBINE.items():
         for other in others:
             if getattr(request, mode) and getattr(request, other):
@@ -274,15 +310,7 @@ def _flag(name: str) -> str:
     return _FLAGS.get(name, f"--{name.replace('_', '-')}")
 
 
-def _packages(request: Request) -> list[PackageSettings]:
-    if request.packages_file is None:
-        return [PackageSettings("main", request.text)]
-    if not os.path.exists(request.packages_file):
-        raise Refused("bad_packages", f"The packages file {request.packages_file} does not exist.")
-    return in_order(load(Path(request.packages_file), PackagesFile).packages)
-
-
-def _shared_model(request: Request, package: PackageSettings) -> str | None:
+def _shared_model(request: Request, package: Part) -> str | None:
     """--model is meant for the task's agent, not for another that a package names."""
     return request.model if package.agent in (None, request.agent) else None
 

@@ -1,30 +1,34 @@
 """A workspace in use: its sandbox, its variables, its set-up and its checks."""
 
 import asyncio
-import hashlib
 import os
 import shlex
 import tempfile
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
+from dataclasses import replace
 
 from quarterdeck.agents.paths import folders_down_to
 from quarterdeck.checks.run import run_check
+from quarterdeck.engine import confinement
 from quarterdeck.engine.board.endpoint import RELAY_NEEDS, Endpoint
+from quarterdeck.engine.confinement import Actor
 from quarterdeck.engine.run import Run
+from quarterdeck.model.env_files import is_env_file
 from quarterdeck.model.findings import Finding
 from quarterdeck.model.plan import Check, Route
 from quarterdeck.model.status import Halt, Reason
 from quarterdeck.model.task import CheckResult
 from quarterdeck.model.text import one_line
-from quarterdeck.system import ports
-from quarterdeck.system.environment import Environment, find_program, for_child, moved_to
+from quarterdeck.system import ports, scrub
+from quarterdeck.system.environment import Environment, find_program, moved_to
 from quarterdeck.system.files import remove_folder
 from quarterdeck.system.process import Program
-from quarterdeck.system.sandbox import Overlay, Policy, blanked, make_mountable
+from quarterdeck.system.sandbox import Overlay, Policy, blanked, is_within, make_mountable
+from quarterdeck.system.sandbox_secrets import env_files, read_small
 from quarterdeck.workspace.base import Workspace, survey
-from quarterdeck.workspace.copies import copy_files, differing
-from quarterdeck.workspace.private_git import private_git, uses_large_files
+from quarterdeck.workspace.copies import copy_files, note_copies, restore_copies
+from quarterdeck.workspace.private_git import conceal, private_git, uses_large_files
 from quarterdeck.workspace.worktree import Worktree
 
 SETUP_SECONDS = 1800
@@ -44,8 +48,8 @@ class Site:
         if run.plan.request.in_place and (virtualenv := run.env.get("VIRTUAL_ENV")):
             tools.insert(0, os.path.join(virtualenv, "bin"))  # made for this very folder
         self._tools = tuple(tools)
-        # Python trusts cached bytecode when a file changes within a second and keeps its size.
-        self._check_env = {"CI": "1", **for_child(run.env), "PYTHONDONTWRITEBYTECODE": "1"}
+        self._checkout_secrets: list[str] | None = None
+        self.needs_set_up = False  # what it had done to a copied file is gone
 
     @classmethod
     @asynccontextmanager
@@ -56,6 +60,8 @@ class Site:
             with ports.reserve(scratch) as port_range:
                 site = cls(run, name, workspace, scratch, port_range)
                 os.makedirs(site.cwd, exist_ok=True)  # a new project's folder is in no commit yet
+                if run.plan.copy:
+                    await asyncio.to_thread(site._learn_copied_secrets)
                 yield site
         finally:
             await remove_folder(scratch)
@@ -74,12 +80,15 @@ class Site:
         finally:
             await worktree.retire(commit, run.context.spares)
 
-    def program(self, argv: Sequence[str], env: Environment, route: Route | None = None) -> Program:
-        """With a route it is that agent, which may also write its own state."""
-        first, last = str(self._ports[0]), str(self._ports[-1])
-        env = moved_to(env, self.run.plan.root, self.workspace.path, self.cwd)
+    async def program(self, argv: Sequence[str], env: Environment, actor: Actor) -> Program:
+        """That command line, confined as that kind of process is."""
+        plan, first, last = self.run.plan, str(self._ports[0]), str(self._ports[-1])
+        env = moved_to(env, plan.root, self.workspace.path, self.cwd)
         env |= {"PWD": self.cwd, "PORT": first, "QD_PORT": first, "QD_PORT_LAST": last}
-        policy = None if self.run.plan.sandbox == "none" else self._policy(route)
+        if plan.copy and isinstance(actor, Route) and isinstance(self.workspace, Worktree):
+            await asyncio.to_thread(note_copies, self.workspace)
+        confined = plan.sandbox != "none" and not confinement.confines_itself(plan, actor)
+        policy = await self._policy(actor) if confined else None
         return Program(argv, self.cwd, env, policy, owner=self.run.label, tools=self._tools)
 
     async def prepare(self, commit: str, install: bool = True) -> None:
@@ -107,10 +116,11 @@ class Site:
         plan = self.run.plan
         if not isinstance(self.workspace, Worktree) or not (plan.setup or plan.copy):
             return None
-        failure = None
+        failure, self.needs_set_up = None, False
         for argv in plan.setup:
             self.run.log(self.name, "note", f"Set-up: {shlex.join(argv)}")
-            if (result := await self._execute(Check("set-up", argv, SETUP_SECONDS))).blocks:
+            result = await self._execute(Check("set-up", argv, SETUP_SECONDS), "set-up")
+            if result.blocks:
                 self.run.log(self.name, "output", result.output)
                 failure = result
                 break
@@ -128,16 +138,20 @@ class Site:
             self.run.log(self.name, "note", "Installed packages changed: installing them afresh.")
         return dropped
 
-    async def edited_copies(self) -> tuple[Finding, ...]:
-        plan, said = self.run.plan, "differs from yours; the checks use it, and it will not land"
-        if not plan.copy:
+    async def undo_edited_copies(self) -> tuple[Finding, ...]:
+        """An agent's edit to a copied file will not land, so the checks must not see it."""
+        plan, said = self.run.plan, "was edited; that cannot land, so it was copied afresh"
+        if not plan.copy or not isinstance(self.workspace, Worktree):
             return ()
-        names = await asyncio.to_thread(differing, plan.copy, plan.root, self.workspace.path)
+        if names := await asyncio.to_thread(restore_copies, self.workspace, plan.root):
+            self.needs_set_up = True
+            self.run.log(self.name, "note", f"{one_line(', '.join(names), 200)} {said}.")
         return tuple(Finding("edited_copy", said, name) for name in names)
 
     def require_programs(self, checks: Sequence[Check]) -> None:
         """No agent is paid to work towards a check that cannot start."""
-        env = {"PATH": os.pathsep.join((*self._tools, self._check_env.get("PATH", os.defpath)))}
+        path = self._environment("checks").get("PATH", os.defpath)
+        env = {"PATH": os.pathsep.join((*self._tools, path))}
         for check in checks:
             if not (check.optional or check.derived or find_program(check.argv[0], env, self.cwd)):
                 raise Halt(
@@ -172,39 +186,51 @@ class Site:
                     results[position] = await self._execute(check)
         return tuple(results)
 
-    async def _execute(self, check: Check) -> CheckResult:
-        program = self.program(check.argv, self._check_env)
+    async def _execute(self, check: Check, actor: Actor = "checks") -> CheckResult:
+        program = await self.program(check.argv, self._environment(actor), actor)
         return await run_check(self.run.context.launcher, check, program)
 
-    def _policy(self, route: Route | None) -> Policy:
-        plan, home, workspace = self.run.plan, self.run.context.home, self.workspace
-        own = route.state if route else ()
-        read_only = [plan.root, plan.install_root, os.path.join(workspace.path, ".git")]
-        overlays: tuple[Overlay, ...] = ()
-        if isinstance(workspace, Worktree):
-            read_only.append(plan.git_dir)
-            if route:
-                read_only += workspace.submodules.paths
-            if route or uses_large_files(workspace):
-                overlays = private_git(workspace, tempfile.mkdtemp(dir=self._scratch))
+    def _environment(self, actor: Actor) -> Environment:
+        env = confinement.environment(self.run.plan, actor, self.run.env)
+        # Python trusts cached bytecode when a file changes within a second and keeps its size.
+        return {"CI": "1", **env, "PYTHONDONTWRITEBYTECODE": "1"}
+
+    def _learn_copied_secrets(self) -> None:
+        for name in self.run.plan.copy:
+            path = os.path.join(self.run.plan.root, name)
+            for file in [path] if is_env_file(os.path.basename(name)) else env_files(path):
+                scrub.learn_env_file(read_small(file))
+
+    async def _policy(self, actor: Actor) -> Policy:
+        run, workspace, route = self.run, self.workspace, isinstance(actor, Route) and actor
+        secrets, temp = await self._secret_files(actor), os.path.join(self._scratch, "tmp")
+        policy = confinement.policy(
+            run.plan, actor, run.env, run.context.home, self.name, workspace.path, temp, secrets
+        )
+        assert policy.cache
+        os.makedirs(policy.cache, exist_ok=True)
+        read_only, overlays = list(policy.read_only), list[Overlay]()
+        if isinstance(workspace, Worktree) and (route or uses_large_files(workspace)):
+            scratch = tempfile.mkdtemp(dir=self._scratch)
+            inside = [f for f in secrets if is_within(f, workspace.path) and f in policy.hidden]
+            overlays += private_git(workspace, scratch)
+            overlays += await conceal(workspace, scratch, inside)
+            read_only += workspace.submodules.paths if route else ()
         if route:
             make_mountable(route.state, route.protected)
-            read_only += route.protected
             folders = folders_down_to(workspace.path, self.cwd)
             masked = [str(folder / name) for folder in folders for name in route.masked]
-            overlays += tuple(blanked(masked, self._scratch))
+            overlays += blanked(masked, self._scratch)
         if route and self.board:
             read_only += RELAY_NEEDS
-            overlays += (Overlay(self.board.address, self.board.address, writable=False),)
-        # One for each repository, so that no project's agent can spoil another's packages.
-        name = hashlib.sha256(os.fsencode(plan.git_dir)).hexdigest()[:12]
-        os.makedirs(cache := os.path.join(home.folder("cache"), name), exist_ok=True)
-        editable = [] if plan.reads_only(self.name) else [workspace.path]
-        return Policy(
-            temp=os.path.join(self._scratch, "tmp"),
-            cache=cache,
-            writable=(*editable, *(folder for folder in own if folder not in read_only)),
-            read_only=(*read_only, workspace.path),
-            hidden=(home.data, home.config_file, *(f for f in plan.vendor_state if f not in own)),
-            overlays=overlays,
-        )
+            overlays.append(Overlay(self.board.address, self.board.address, writable=False))
+        return replace(policy, read_only=tuple(read_only), overlays=tuple(overlays))
+
+    async def _secret_files(self, actor: Actor) -> list[str]:
+        """Looked for before each turn of an agent, and once for the set-up and the checks."""
+        find, where = confinement.env_files_to_hide, self.workspace.path
+        if isinstance(actor, Route):
+            return await asyncio.to_thread(find, self.run.plan, actor, where)
+        if self._checkout_secrets is None:
+            self._checkout_secrets = await asyncio.to_thread(find, self.run.plan, actor, where)
+        return self._checkout_secrets

@@ -16,14 +16,18 @@ def plan_rows(plan: Plan) -> list[tuple[str, str]]:
             f"{shlex.join(check.argv)} (package {package.id})"
             for package in plan.packages
             for check in package.checks
-            if check not in plan.checks
+            if check.argv not in [each.argv for each in plan.checks]
         ]
-    start = f"at {plan.target or 'detached HEAD'} {plan.base[:8]}"
+    if checks and _spares_parts(plan):
+        checks.append("The merged whole must pass them; a part alone is held to less.")
+    start = f"at {request.branch or plan.target or 'detached HEAD'} {plan.base[:8]}"
     unchecked = "none" if request.read_only else "none: the result will be unchecked"
     sections = {
         "Project": [f"{request.project} {'in place, as it is' if request.in_place else start}"],
         "After": [f"task {task}" for task in request.after],
-        "Agent": [_package_line(package, len(plan.packages) > 1) for package in plan.packages],
+        "Team": _team(plan),
+        "Race": [_race(plan)] if plan.race else [],
+        "Agent": _agents(plan),
         "Pays": list(dict.fromkeys(_payer(route) for route in _routes(plan) if route.can.usage)),
         "Attaches": [attachment.path for attachment in plan.attachments],
         "Set-up": [shlex.join(argv) for argv in plan.setup],
@@ -88,15 +92,58 @@ def _landing(plan: Plan) -> str:
     return f"on {plan.target} {when}" if plan.target else "on a branch that you name"
 
 
-def _package_line(package: PackagePlan, in_team: bool) -> str:
-    route = package.route
-    line = ", ".join(filter(None, (route.agent, route.model, route.effort)))
-    where = route.executable or route.url or "you hand it over"
-    line += " (scripted; its cost is made up)" if route.scripted else f" ({where})"
-    if not in_team:
-        return line
-    after = f", after {', '.join(package.after)}" if package.after else ""
-    return f"{package.id}: {one_line(package.brief, 48)} · {line}{after}"
+def mode_of(package: PackagePlan) -> str:
+    return "reviews" if package.reviews else "reads" if package.read_only else "edits"
+
+
+def route_name(route: Route) -> str:
+    return ", ".join(filter(None, (route.agent, route.model, route.effort)))
+
+
+def _spares_parts(plan: Plan) -> bool:
+    writers = [package for package in plan.packages if not package.read_only]
+    return any(not set(plan.checks) <= set(package.checks) for package in writers)
+
+
+def _team(plan: Plan) -> list[str]:
+    request, packages = plan.request, plan.packages
+    if request.architect:
+        tries = count(plan.rounds + 1, "attempt")
+        return [
+            f"An architect reads the project and proposes the packages, in at most {tries}. That "
+            "costs money or quota, and is booked. You then confirm its plan."
+        ]
+    if request.team and len(packages) == 1:
+        return ["The task names no separate parts, so it is left whole."]
+    if plan.race or (len(packages) == 1 and not packages[0].role):
+        return []
+    workflow = [f"the workflow {request.workflow}"] if request.workflow else []
+    return workflow + [_package_line(package, plan) for package in packages]
+
+
+def _package_line(package: PackagePlan, plan: Plan) -> str:
+    facts = [f"{package.role or 'no role'}, {mode_of(package)}", route_name(package.route)]
+    facts += [f"after {', '.join(package.after)}"] if package.after else []
+    own = "" if package.brief == plan.request.text else f"{one_line(package.brief, 40)} · "
+    return f"{package.id}: {own}{' · '.join(facts)}"
+
+
+def _race(plan: Plan) -> str:
+    rivals = ", ".join(package.id for package in plan.packages)
+    if plan.race == "all":
+        return f"{rivals}: all finish, and you compare and pick. Each is paid for."
+    checked = any(not check.optional for check in plan.checks)
+    wins = "the first to pass the checks" if checked else "with no checks, the first to finish"
+    return f"{rivals}: {wins} wins, and the rest are cancelled. Each is paid for until then."
+
+
+def _agents(plan: Plan) -> list[str]:
+    lines = []
+    for route in (package.route for package in plan.packages):
+        where = route.executable or route.url or "you hand it over"
+        about = "scripted; its cost is made up" if route.scripted else where
+        lines.append(f"{route_name(route)} ({about})")
+    return list(dict.fromkeys(lines))
 
 
 def _routes(plan: Plan) -> list[Route]:

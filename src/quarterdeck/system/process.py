@@ -13,7 +13,7 @@ from subprocess import PIPE, STDOUT
 import psutil
 
 from quarterdeck.model.errors import QuarterdeckError
-from quarterdeck.system import quick, sandbox, tree
+from quarterdeck.system import quick, sandbox, sandbox_bubblewrap, seatbelt, tree
 from quarterdeck.system.environment import Environment, find_program
 from quarterdeck.system.sandbox import Policy
 
@@ -39,6 +39,11 @@ class Program:
     tools: tuple[str, ...] = ()  # go first on its PATH, and are never searched for the sandbox
     must_finish: bool = False  # if the daemon dies, the next one waits for it
     trusted: bool = False  # our own git: whatever it leaves running, such as a signer, may stay
+
+    @property
+    def leaves_nothing(self) -> bool:
+        """Nothing to look for afterwards, as when bubblewrap's process namespace dies with it."""
+        return self.trusted or (self.policy is not None and sandbox.KIND == "bubblewrap")
 
 
 @dataclass(frozen=True)
@@ -89,8 +94,7 @@ class Child:
         await asyncio.wait(waits, return_when=asyncio.FIRST_COMPLETED)
         for wait in waits:
             wait.cancel()
-        # A sandbox's process namespace dies with it, so there is nothing to look for.
-        if self._exited.is_set() and (self._program.trusted or self._program.policy):
+        if self._exited.is_set() and self._program.leaves_nothing:
             return []
         return await tree.end(lambda: tree.marked(self._mark, [self.pid]), GRACE_SECONDS)
 
@@ -127,7 +131,7 @@ class Launcher:
         except (OSError, ValueError) as error:
             raise CannotStart(program.argv[0], str(error)) from error
         child = Child(program, mark, transport, streams)
-        left_by_a_crash = program.must_finish or not (program.trusted or program.policy)
+        left_by_a_crash = program.must_finish or not program.leaves_nothing
         note = self._note(child.pid, program.must_finish) if left_by_a_crash else None
         if not program.trusted:
             self._untrusted.add(child.pid)
@@ -215,9 +219,9 @@ class Launcher:
             return error.message
         if outside.exists():
             outside.unlink()
-            return "bubblewrap let a forbidden write through"
+            return f"{sandbox.KIND} let a forbidden write through"
         if not done.stdout.startswith(b"started"):
-            return done.stderr.decode(errors="replace").strip() or "bubblewrap did not start"
+            return done.stderr.decode(errors="replace").strip() or f"{sandbox.KIND} did not start"
         return None
 
     def _note(self, pid: int, must_finish: bool) -> Path | None:
@@ -247,11 +251,14 @@ def _command(program: Program) -> tuple[list[str], dict[str, str]]:
         raise CannotStart(argv[0], "it is not an executable file, and none is on PATH")
     if program.policy is None:
         return argv, env
+    if sandbox.KIND == "seatbelt":
+        arguments, env = seatbelt.confine(program.policy, argv, env)
+        return [seatbelt.PROGRAM, *arguments], env
     bubblewrap = find_program("bwrap", program.env) or find_program("bwrap", {})
     if not bubblewrap:
         raise CannotStart("the sandbox", "bubblewrap (bwrap) is not installed")
-    arguments = sandbox.bubblewrap_arguments(program.policy, argv, program.cwd, env)
-    return [bubblewrap, *arguments], env | sandbox.CACHE_VARIABLES
+    arguments, env = sandbox_bubblewrap.confine(program.policy, argv, program.cwd, env)
+    return [bubblewrap, *arguments], env
 
 
 def _identity_of(pid: int) -> str:

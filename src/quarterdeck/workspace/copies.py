@@ -1,16 +1,18 @@
 """Giving a workspace the ignored files that it needs from the user's checkout."""
 
-import filecmp
+import json
 import os
 import shutil
 from collections.abc import Iterable
-from contextlib import suppress
 from pathlib import Path
 
 from quarterdeck.model.status import Halt, Reason
 from quarterdeck.workspace.git import Git
+from quarterdeck.workspace.installed import fingerprint
+from quarterdeck.workspace.worktree import Worktree
 
 INCLUDE_FILE = ".worktreeinclude"
+_NOTE = "quarterdeck-copies"
 
 
 async def included_files(git: Git, root: str) -> list[str]:
@@ -21,17 +23,6 @@ async def included_files(git: Git, root: str) -> list[str]:
     matched = await git.fields("ls-files", "--others", "--ignored", f"--exclude-from={patterns}")
     listed = "".join(f"{name}\0" for name in matched)
     return await git.fields("check-ignore", "--stdin", stdin=listed, ok=(0, 1))
-
-
-def differing(names: Iterable[str], source: str, destination: str) -> list[str]:
-    """The copied files that are no longer as the user has them. Folders are not looked into."""
-    found = []
-    for name in names:
-        old, new = Path(source, name), Path(destination, name)
-        with suppress(OSError):
-            if old.is_file() and new.is_file() and not filecmp.cmp(old, new):
-                found.append(name)
-    return found
 
 
 def copy_files(names: Iterable[str], source: str, destination: str) -> list[str]:
@@ -45,10 +36,7 @@ def copy_files(names: Iterable[str], source: str, destination: str) -> list[str]
             inner = (os.path.join(name, child) for child in os.listdir(old) if child != ".git")
             copied += copy_files(inner, source, destination)
         elif not os.path.lexists(new):
-            if not new.resolve().is_relative_to(Path(destination).resolve()):
-                raise Halt(
-                    Reason.SETUP_FAILED, f"Cannot copy {name}: it leads out of the workspace."
-                )
+            _require_inside(new, destination, name)
             new.parent.mkdir(parents=True, exist_ok=True)
             if old.is_dir():
                 shutil.copytree(old, new, symlinks=True)
@@ -56,3 +44,36 @@ def copy_files(names: Iterable[str], source: str, destination: str) -> list[str]
                 shutil.copy2(old, new)
             copied.append(os.path.normpath(name))
     return copied
+
+
+def note_copies(worktree: Worktree) -> None:
+    """Before an agent starts. A note from a turn that was cut short stands. It blocks."""
+    if worktree.copied and not (note := worktree.admin / _NOTE).exists():
+        note.with_suffix(".new").write_text(json.dumps(_fingerprints(worktree)))
+        note.with_suffix(".new").replace(note)
+
+
+def restore_copies(worktree: Worktree, source: str) -> list[str]:
+    """Copy afresh whichever have changed since the note, and return their names. It blocks."""
+    if not (note := worktree.admin / _NOTE).exists():
+        return []
+    noted = json.loads(note.read_text())
+    edited = [name for name, now in _fingerprints(worktree).items() if noted.get(name) != now]
+    for path in (Path(worktree.path, name) for name in edited):
+        _require_inside(path.parent, worktree.path, path.name)
+        if path.is_dir() and not path.is_symlink():
+            shutil.rmtree(path)
+        elif os.path.lexists(path):
+            path.unlink()
+    copy_files(edited, source, worktree.path)
+    note.unlink()
+    return edited
+
+
+def _fingerprints(worktree: Worktree) -> dict[str, str]:
+    return {name: fingerprint(worktree.path, [name], exact=True) for name in worktree.copied}
+
+
+def _require_inside(path: Path, workspace: str, name: str) -> None:
+    if not path.resolve().is_relative_to(Path(workspace).resolve()):
+        raise Halt(Reason.SETUP_FAILED, f"Cannot copy {name}: it leads out of the workspace.")

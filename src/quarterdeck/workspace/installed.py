@@ -23,8 +23,11 @@ def installed(ignored: Iterable[str], copied: Iterable[str]) -> list[str]:
     )
 
 
-def fingerprint(top: str, names: Iterable[str]) -> str:
-    """Of each file's name, size and time. It blocks, so call it in a thread."""
+def fingerprint(top: str, names: Iterable[str], exact: bool = False) -> str:
+    """Of each file's name, size and time. It blocks, so call it in a thread.
+
+    `exact` goes by the time of the last change, which no program can set back.
+    """
     digest, waiting = hashlib.sha256(), [os.path.join(top, name) for name in names]
     while waiting:
         path = waiting.pop()
@@ -34,5 +37,6 @@ def fingerprint(top: str, names: Iterable[str]) -> str:
             if stat.S_ISDIR((facts := os.lstat(path)).st_mode):
                 waiting += (os.path.join(path, name) for name in sorted(os.listdir(path)))
             else:
-                digest.update(os.fsencode(f"{path}\0{facts.st_size} {facts.st_mtime_ns}\0"))
+                time = facts.st_ctime_ns if exact else facts.st_mtime_ns
+                digest.update(os.fsencode(f"{path}\0{facts.st_size} {time}\0"))
     return digest.hexdigest()

@@ -2,6 +2,8 @@
 
 import os
 import shutil
+import zlib
+from collections.abc import Sequence
 from contextlib import suppress
 
 from quarterdeck.system.sandbox import TEMP, Overlay
@@ -30,6 +32,27 @@ def private_git(worktree: Worktree, scratch: str) -> tuple[Overlay, ...]:
             os.makedirs(private := os.path.join(scratch, store), exist_ok=True)
             overlays += [Overlay(real, f"{_REAL}/{store}", False), Overlay(private, real, True)]
     return tuple(overlays)
+
+
+async def conceal(worktree: Worktree, scratch: str, files: Sequence[str]) -> tuple[Overlay, ...]:
+    """For those hidden files that are tracked: the private git takes them to be unchanged.
+
+    Their present content is blanked in the object store too, unless it has been packed.
+    """
+    names = [f":(literal){os.path.relpath(file, worktree.path)}" for file in files]
+    git = worktree.git.with_variables({"GIT_INDEX_FILE": os.path.join(scratch, "admin", "index")})
+    entries = await git.names("ls-files", "--stage", "--", *names) if names else []
+    if not (blobs := {entry.partition("\t")[2]: entry.split()[1] for entry in entries}):
+        return ()
+    await git.run("update-index", "--skip-worktree", "--", *blobs)
+    with open(blank := os.path.join(scratch, "blank"), "wb") as file:
+        file.write(zlib.compress(b"blob 0\0"))
+    loose = (os.path.join("objects", blob[:2], blob[2:]) for blob in blobs.values())
+    return tuple(
+        Overlay(blank, f"{_REAL}/{path}", False)
+        for path in loose
+        if os.path.exists(os.path.join(worktree.repository.git_dir, path))
+    )
 
 
 def uses_large_files(worktree: Worktree) -> bool:

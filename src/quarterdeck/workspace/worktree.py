@@ -100,6 +100,10 @@ class Worktree(Workspace):
         await self.repository.set_ref(name, edits)
         return name, edits
 
+    @property
+    def copied(self) -> list[str]:
+        return sorted(self._withheld())
+
     def withhold(self, names: Iterable[str]) -> None:
         """These were copied in, and are never committed whatever `.gitignore` comes to say."""
         self._write("copied", {*self._withheld(), *names})

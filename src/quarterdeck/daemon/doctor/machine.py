@@ -9,6 +9,7 @@ from quarterdeck.config.settings import Settings
 from quarterdeck.model.diagnosis import Diagnosis
 from quarterdeck.model.errors import Refused
 from quarterdeck.model.text import one_line
+from quarterdeck.system import sandbox
 from quarterdeck.system.environment import Environment, find_program
 from quarterdeck.system.process import CannotStart, Launcher, Program
 from quarterdeck.terminals.core import core_class
@@ -46,14 +47,16 @@ async def examine_git(launcher: Launcher, env: Environment) -> Diagnosis:
 
 async def examine_sandbox(launcher: Launcher, env: Environment, temp: str) -> Diagnosis:
     if not (problem := await launcher.sandbox_problem(env, temp)):
-        return Diagnosis("sandbox", "ok", "bubblewrap ran a program and refused it a write.")
+        return Diagnosis("sandbox", "ok", f"{sandbox.KIND} ran a program and refused it a write.")
     message = f"None works, so tasks need --native: {one_line(problem, 200)}"
     return Diagnosis("sandbox", "warn", message, sandbox_cure(env, Path("/proc/sys")))
 
 
 def sandbox_cure(env: Environment, switches: Path) -> str:
+    if sandbox.KIND == "seatbelt":
+        return "Seatbelt does not nest: start the daemon from outside any other sandbox."
     if sys.platform != "linux":
-        return "The sandbox needs Linux."
+        return "The sandbox needs Linux or macOS."
     if not (find_program("bwrap", env) or find_program("bwrap", {})):
         return "Install the package bubblewrap, such as with `sudo apt install bubblewrap`."
     for name, forbidding, cure in _SWITCHES:

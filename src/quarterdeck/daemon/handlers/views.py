@@ -12,9 +12,9 @@ from quarterdeck.model.money import CostSummary
 from quarterdeck.model.task import Task
 from quarterdeck.protocol import commands
 from quarterdeck.protocol.events import Report, Update
+from quarterdeck.system.scrub import scrubbed
 
 MAX_PAGE = 1000
-from quarterdeck.system.scrub import scrubbed
 
 
 @handles
