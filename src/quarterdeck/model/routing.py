@@ -1,4 +1,4 @@
-"""The router's words, and what it tells of a choice."""
+"""The router's words, what it tells of a choice, and what it has learnt."""
 
 from typing import Literal
 
@@ -11,11 +11,82 @@ Difficulty = Literal["easy", "medium", "hard"]
 Strength = Literal["strong", "weak", "none"]  # a check fails on the base; all pass; there is none
 
 
+class Option(Record, frozen=True):
+    """A chain that the router weighed."""
+
+    routes: tuple[str, ...]
+    chance: float  # of a right result
+    estimate: int | None  # nano-dollars, weighted by how often each route is reached
+    assumed: bool = False  # a route in it has no figures, so the chance is a guess
+
+
+class Choice(Record, frozen=True):
+    """How a package got its route. With no `chosen`, somebody named it."""
+
+    kind: Kind
+    difficulty: Difficulty
+    strength: Strength  # as assumed
+    chosen: Option | None = None
+    why: str = ""
+    alternatives: tuple[Option, ...] = ()
+
+
 class Leg(Record, frozen=True):
     """Where a package stands in its chain."""
 
-    left: tuple[str, ...] | None = None  # the routes still to come; None, the plan's fallbacks
     strength: Strength | None = None  # of its checks, once the base has been tried
     failed: tuple[str, ...] = ()  # the routes whose work the checks turned down
     spent_before: Spend = Spend()  # on earlier routes
     judged: bool = False  # this route's verdict has been learnt from
+
+
+class Tally(Record, frozen=True):
+    """Decayed sums of the verdicts that were given under like conditions."""
+
+    difficulty: Difficulty
+    strength: Strength
+    late: bool  # another route had failed first
+    runs: float = 0
+    passes: float = 0
+    priced: float = 0  # the runs whose cost is known
+    usd: float = 0
+
+
+class Experience(Record, frozen=True):
+    """What local verdicts say of an agent with a model."""
+
+    key: str
+    seen: int = 0  # the number of its last verdict, among those of all routes
+    verdicts: int = 0
+    tallies: tuple[Tally, ...] = ()
+    reported_model: str | None = None  # the last time that the agent named just one
+
+
+class Rating(Record, frozen=True):
+    """The operator's opinion of one package's result."""
+
+    task: int
+    package: str
+    route: str
+    kind: Kind
+    stars: int  # 1 to 5; 0 is withdrawn
+    at: float
+
+
+class Score(Record, frozen=True):
+    """Means over tasks that the choice had not seen."""
+
+    solved: float
+    cost_usd: float
+    wrong: float  # accepted by the check, and not solved
+    chain: tuple[str, ...]  # the one chosen most often
+
+
+class Replay(Record, frozen=True):
+    tasks: int
+    models: int
+    false_pass: float
+    best_single: Score
+    matched: Score
+    presets: dict[Preset, Score]
+    notes: tuple[str, ...]

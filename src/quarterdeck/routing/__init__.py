@@ -1,1 +1,1 @@
-"""Choosing the agent for a package."""
+"""Choosing a chain of routes for a package. Nothing here knows of agents, tasks or the clock."""
