@@ -220,11 +220,11 @@ class Site:
             make_mountable(route.state, route.protected)
             folders = folders_down_to(workspace.path, self.cwd)
             masked = [str(folder / name) for folder in folders for name in route.masked]
-            overlays += blanked(masked, self._scratch)
+            policy = blanked(policy, masked, self._scratch)
         if route and self.board:
             read_only += RELAY_NEEDS
             overlays.append(Overlay(self.board.address, self.board.address, writable=False))
-        return replace(policy, read_only=tuple(read_only), overlays=tuple(overlays))
+        return replace(policy, read_only=tuple(read_only), overlays=(*policy.overlays, *overlays))
 
     async def _secret_files(self, actor: Actor) -> list[str]:
         """Looked for before each turn of an agent, and once for the set-up and the checks."""
