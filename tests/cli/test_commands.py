@@ -136,8 +136,8 @@ def test_settings_as_windows_saves_them_read_the_same(world):
 def test_queued_work_goes_on_while_the_users_settings_are_broken(world):
     world.qd("pause")
     world.qd("run", "$ touch x", *RUN)
-    Path(world.home.config_file).write_text("concurrency = 0")
-    assert "concurrency" in world.qd_json("run", "text", *RUN, code=2)["message"]
+    Path(world.home.config_file).write_text("concurrency =")
+    assert "line 1, column 14" in world.qd_json("run", "text", *RUN, code=2)["message"]
     world.qd("resume")
     assert world.qd_json("wait", 1)["status"] == "succeeded"
 

@@ -239,9 +239,9 @@ async def test_a_daemon_that_cannot_start_is_explained_and_can_be_tried_again(wo
 
 
 async def test_broken_settings_are_named_on_the_first_screen_and_in_the_form(world, screen):
-    world.configure("concurency = 2")
+    world.configure("rules.deyn = {}")
     async with screen() as user:
-        await user.sees("concurency")
+        await user.sees("deyn")
         user.press("n", *"Greet", "enter")
         await user.sees("New task", "Greet", "Cannot use")
 

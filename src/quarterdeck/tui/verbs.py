@@ -76,7 +76,7 @@ class Verbs:
         await self.confirm(f"Cancel task {task.id}?", effect, "cancel it", cancel)
 
     def retry(self) -> None:
-        self.start(partial(self._call, commands.Retry(self._task.id)))
+        self.start(partial(self.set_going, commands.Retry(self._task.id)))
 
     async def reroute(self) -> None:
         from quarterdeck.tui.dialogs.menu import Entry, Menu
@@ -84,7 +84,7 @@ class Verbs:
         task = self._task
 
         async def retry(agent: str) -> None:
-            self.start(partial(self._call, commands.Retry(task.id, Elsewhere(agent))))
+            self.start(partial(self.set_going, commands.Retry(task.id, Elsewhere(agent))))
 
         agents = [agent for agent in self._mirror.agents or () if agent.path]
         entries = [Entry("", agent.name, partial(retry, agent.id)) for agent in agents]
@@ -94,7 +94,7 @@ class Verbs:
         task = self._task
 
         async def rework(feedback: str) -> None:
-            await self._call(commands.Rework(task.id, feedback))
+            await self.set_going(commands.Rework(task.id, feedback), lambda _: self._close_form())
 
         about = [Line(text(task.title, "bold")), *paragraphs(task.message, MUTED)]
         await self.ask(f"Rework task {task.id}", about, "What should be different?", rework)
@@ -125,6 +125,19 @@ class Verbs:
     def allow_for_task(self) -> None:
         self.start(partial(self._decide, self._approval, True, "", for_task=True))
 
+    async def allow_always(self) -> None:
+        from quarterdeck.tui.inbox.views import about_rule, add_rule
+
+        approval = self._approval
+        rule = approval.rule
+        assert rule
+
+        async def allow() -> None:
+            await add_rule(self._deck, rule)
+            await self._decide(approval, True, "")
+
+        await self.confirm("Always allow this?", about_rule(rule), "add the rule and allow", allow)
+
     async def rules(self) -> None:
         from quarterdeck.tui.inbox.views import RulesView
 
@@ -151,6 +164,28 @@ class Verbs:
         from quarterdeck.tui.agents.screen import AgentsScreen
 
         await self._deck.app.push_screen(AgentsScreen(self._deck))
+
+    async def board(self) -> None:
+        from quarterdeck.tui.board.screen import BoardScreen
+
+        await self._deck.app.push_screen(BoardScreen(self._deck))
+
+    async def boundaries(self) -> None:
+        from quarterdeck.tui.boundaries import open_boundaries
+
+        await open_boundaries(self._deck)
+
+    async def set_going(
+        self, command: commands.Call[Task], done: Callable[[Task], object] = lambda task: None
+    ) -> None:
+        from quarterdeck.tui.boundaries import set_going
+
+        await set_going(self._deck, command, done)
+
+    async def settings(self) -> None:
+        from quarterdeck.tui.settings.screen import SettingsScreen
+
+        await self._deck.app.push_screen(SettingsScreen(self._deck))
 
     async def doctor(self) -> None:
         from quarterdeck.tui.agents.doctor import open_doctor
@@ -181,6 +216,12 @@ class Verbs:
         self._deck.queue.select(task_id)
         self._deck.run.open(Tab.PACKAGES)
         self._deck.go_to(self._deck.queue)
+
+    def _close_form(self) -> None:
+        from quarterdeck.tui.dialogs.ask import Ask
+
+        if isinstance(form := self._deck.app.screen, Ask):
+            form.sent()
 
     async def _answer(self, question: Approval) -> None:
         title = f"Answer task {question.task} (question {question.id})"

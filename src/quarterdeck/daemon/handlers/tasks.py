@@ -1,6 +1,7 @@
 """Planning, queueing, steering and landing tasks."""
 
 from quarterdeck.agents import copies
+from quarterdeck.daemon.handlers.boundaries import confirm_native
 from quarterdeck.daemon.handlers.table import Caller, handles
 from quarterdeck.daemon.services import Services
 from quarterdeck.model.errors import Refused
@@ -14,6 +15,7 @@ from quarterdeck.protocol.commands import Role
 async def list_agents(
     services: Services, caller: Caller, command: commands.ListAgents
 ) -> list[AgentInfo]:
+    services.engine.planner.hold_new_work()  # the first screen asks this, and so tells of it
     return copies.list_agents(services.engine.planner.settings(), caller.env)
 
 
@@ -38,6 +40,7 @@ async def cancel(services: Services, caller: Caller, command: commands.Cancel) -
 
 @handles
 async def retry(services: Services, caller: Caller, command: commands.Retry) -> Task:
+    await confirm_native(services, caller, command.task, command.native)
     return await services.engine.retry(
         command.task, command.elsewhere, caller.env, caller.command_id
     )
@@ -45,6 +48,7 @@ async def retry(services: Services, caller: Caller, command: commands.Retry) -> 
 
 @handles
 async def rework(services: Services, caller: Caller, command: commands.Rework) -> Task:
+    await confirm_native(services, caller, command.task, command.native)
     return await services.engine.rework(command.task, command.text, caller.env, caller.command_id)
 
 

@@ -9,12 +9,14 @@ from quarterdeck.model.errors import QuarterdeckError
 from quarterdeck.model.task import Task, Verdict
 from quarterdeck.model.text import duration
 from quarterdeck.protocol.commands import Verify
+from quarterdeck.protocol.settings_commands import GetSettings
 from quarterdeck.tui.canvas import Line, paragraphs
 from quarterdeck.tui.dialogs.menu import Entry, Menu
 from quarterdeck.tui.dialogs.sheets import Sheet
 from quarterdeck.tui.look import ACTIVE, BAD, GOOD, MUTED, short_path, text
 from quarterdeck.tui.panes.tabs.checks import result_lines
 from quarterdeck.tui.panes.tabs.findings import finding_lines
+from quarterdeck.tui.settings.trust import ask_for_trust
 from quarterdeck.tui.work import in_background
 
 if TYPE_CHECKING:
@@ -57,6 +59,9 @@ async def _run(deck: "Deck", subject: str, command: Verify) -> None:
                 again = partial(_run, deck, subject, replace(command, native=True))
                 about = list(paragraphs(UNCONFINED))
                 return await deck.open(Sheet("Run without a sandbox?", about, "run them", again))
+            if error.code == "untrusted" and deck.app.screen is sheet:
+                sheet.action_close()
+                return deck.verbs.start(partial(_trust_first, deck, subject, command))
         clock.stop()
         if sheet.is_attached:
             return sheet.write(lines)
@@ -66,6 +71,11 @@ async def _run(deck: "Deck", subject: str, command: Verify) -> None:
     tick()
     clock = sheet.set_interval(1, tick)
     in_background(deck, verify)
+
+
+async def _trust_first(deck: "Deck", subject: str, command: Verify) -> None:
+    if shown := (await deck.mirror.client.call(GetSettings(command.project))).commands:
+        await ask_for_trust(deck, command.project, shown, partial(_run, deck, subject, command))
 
 
 def _verdict_lines(verdict: Verdict) -> list[Line]:
