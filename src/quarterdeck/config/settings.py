@@ -157,7 +157,7 @@ class PackageSettings(Section, frozen=True):
     checklist: Annotated[tuple[str, ...], Meta(description="What it must tick off")] = ()
     files: Annotated[tuple[str, ...], Meta(description="What it is likely to change")] = ()
     partial: Annotated[
-        bool, Meta(description="Alone, it need only break none of the project's checks")
+        bool, Meta(description="Alone, it is not held to the declared checks")
     ] = False
 
 

@@ -21,6 +21,7 @@ from quarterdeck.engine.confinement import granted, native_by_settings
 from quarterdeck.engine.payers import Payers
 from quarterdeck.engine.recipe import Recipe, find_recipe
 from quarterdeck.engine.routing import named_route
+from quarterdeck.engine.rulebook import caveats
 from quarterdeck.engine.run import TaskRun
 from quarterdeck.engine.state import State
 from quarterdeck.engine.team import architect
@@ -241,7 +242,8 @@ class Planner:
             parts=() if is_plain(request) else lineup.parts,
             race=("all" if request.compare else "first") if request.race else None,
             checks=plan.checks or distinct(c for package in packages for c in package.checks),
-            permissions=_permissions(request, packages, silent) or "no file and no command",
+            permissions=(_permissions(request, packages, silent) or "no file and no command")
+            + caveats(settings, routes, request.unattended),
             attachments=attachments.find(request.text, request.project, env, routes),
         )
 

@@ -35,11 +35,13 @@ def plan(plan: Plan) -> Json:
     return {
         **_pick(plan, "title base target setup copy rounds timeout sandbox permissions notes"),
         **_pick(plan.request, "project after priority land unattended in_place read_only"),
+        **_pick(plan.request, "workflow branch architect"),
+        "race": plan.race,
         "checks": [_check(check) for check in plan.checks],
         "attachments": [attachment.path for attachment in plan.attachments],
         "packages": [
             {
-                **_pick(package, "id brief after"),
+                **_pick(package, "id brief after role read_only reviews checklist files"),
                 **_pick(package.route, "agent executable model effort payer billing scripted"),
                 "checks": [_check(check) for check in package.checks],
             }

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import TYPE_CHECKING, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, ClassVar, NamedTuple, cast
 
 from textual.binding import Binding, BindingType
 from textual.containers import Grid
@@ -12,15 +12,19 @@ from textual.widgets import Static
 
 from quarterdeck.model.describe import plan_rows
 from quarterdeck.model.errors import Refused
-from quarterdeck.model.plan import Plan
+from quarterdeck.model.plan import Plan, Request
 from quarterdeck.model.task import Task
 from quarterdeck.protocol.commands import MakePlan, Submit
+from quarterdeck.protocol.team_commands import AwaitProposal, GetChoices
 from quarterdeck.tui.canvas import Line, paragraphs
 from quarterdeck.tui.dialogs.base import Dialog, Passage
 from quarterdeck.tui.dialogs.fields import Prose, Toggle, Word
-from quarterdeck.tui.dialogs.options import OPTIONS, request_from
+from quarterdeck.tui.dialogs.options import OPTIONS, proposal_from, request_from
 from quarterdeck.tui.dialogs.sheets import Sheet
 from quarterdeck.tui.look import BAD, MUTED, WARN, text
+from quarterdeck.tui.planning import kept
+from quarterdeck.tui.planning.changes import Parts
+from quarterdeck.tui.planning.editor import PlanEditor
 
 if TYPE_CHECKING:
     from quarterdeck.tui.deck import Deck
@@ -40,6 +44,7 @@ class _Offer(NamedTuple):
 class NewTask(Dialog):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter", "go_on", priority=True),
+        Binding("ctrl+t", "edit_packages", priority=True),
         Binding("tab", "step(1)", priority=True),
         Binding("shift+tab", "step(-1)", priority=True),
         Binding("pagedown", "page(1)", priority=True),
@@ -57,6 +62,7 @@ class NewTask(Dialog):
         self._plan = Passage(id="plan", classes="hidden")
         self._plan.heading = "Plan"
         self._offered: _Offer | None = None
+        self._awaited: int | None = None  # the architect's task
 
     def parts(self) -> Iterator[Widget]:
         yield from (self._text, self._summary, self._options, self._plan)
@@ -99,6 +105,32 @@ class NewTask(Dialog):
         else:
             self.attempt(partial(self._submit, offer))
 
+    async def action_edit_packages(self) -> None:
+        self._drop_outdated_plan()
+        self.attempt(self._open_editor)
+
+    async def _open_editor(self) -> None:
+        if not self._offered:
+            await self._make_plan()
+        if not (offer := self._offered):
+            return
+        plan, client = offer.plan, self._deck.mirror.client
+        if plan.race or plan.request.architect:
+            why = "All in a race get one brief" if plan.race else "The architect has yet to answer"
+            raise Refused("not_now", f"{why}, so there are no packages to edit.")
+
+        async def replan(parts: Parts) -> Plan:
+            edits = kept.Edits(kept.source(offer.values), parts, plan.request.branch)
+            request = edits.applied_to(request_from(offer.values, self._deck.place.project))
+            edited = await client.call(MakePlan(request))
+            kept.keep(self._draft, edits)
+            self._offer(edited)
+            return edited
+
+        choices = await client.call(GetChoices(plan.request.project))
+        if self.app.screen is self:
+            await self._deck.open(PlanEditor(self._deck, plan, choices, replan))
+
     @property
     def _values(self) -> dict[str, str]:
         values = self._draft | {name: field.value for name, field in self._fields.items()}
@@ -121,13 +153,30 @@ class NewTask(Dialog):
     async def _make_plan(self) -> None:
         values = self._values
         request = request_from(values, self._deck.place.project)
+        if edits := kept.edits(values):
+            request = edits.applied_to(request)
+        elif task := proposal_from(values):
+            request = await self._proposed(request, task)
         plan = await self._deck.mirror.client.call(MakePlan(request))
         if self.is_attached and values == self._values:
-            self._offered = _Offer(plan, values, os.urandom(16).hex())
-            self._plan.show(_plan_lines(plan))
-            self._options.add_class("hidden")
-            self.set_focus(self._text)
-            self._show()
+            self._offer(plan)
+
+    async def _proposed(self, request: Request, task: int) -> Request:
+        self._awaited, self._offered = task, None
+        self._show()
+        try:
+            return (await self._deck.mirror.client.call(AwaitProposal(task))).applied_to(request)
+        finally:
+            self._awaited = None
+            if self.is_attached:
+                self._show()
+
+    def _offer(self, plan: Plan) -> None:
+        self._offered = _Offer(plan, self._values, os.urandom(16).hex())
+        self._plan.show(_plan_lines(plan))
+        self._options.add_class("hidden")
+        self.set_focus(self._text)
+        self._show()
 
     async def _submit(self, offer: _Offer) -> None:
         try:
@@ -141,6 +190,14 @@ class NewTask(Dialog):
             raise Refused(
                 refusal.code, "The plan has changed. Read it and confirm again."
             ) from None
+        if offer.plan.request.architect:
+            self._queued(task)
+            self._draft["proposal"] = str(task.id)
+            if self.is_attached:
+                if field := self._fields.get("proposal"):
+                    cast(Word, field).value = str(task.id)
+                await self._make_plan()
+            return
         self.action_close()
         self._draft.clear()
         self._draft.update({each.id: offer.values[each.id] for each in OPTIONS if each.sticks})
@@ -153,6 +210,12 @@ class NewTask(Dialog):
             for option in OPTIONS
             if (value := values[option.id]).strip()
         ]
+        if kept.KEY in values:
+            state = "edited" if kept.edits(values) else "edits set aside, as the task has changed"
+            chosen.insert(0, text("packages ", MUTED) + text(state, WARN))
+        if self._awaited:
+            waits = f"The architect is at work: task {self._awaited}. esc leaves it; n comes back."
+            chosen = [text(waits, WARN)]
         self._summary.update(text("  ").join(chosen))
         self._summary.set_class(editing or not chosen, "hidden")
         self._plan.set_class(editing or not self._offered, "hidden")
@@ -160,10 +223,15 @@ class NewTask(Dialog):
         if editing:
             self._offered = None
         go_on = ("enter", "queue it" if self._offered else "plan")
+        request = self._offered and self._offered.plan.request
+        if request and request.architect:
+            go_on = ("enter", "ask the architect")
         if isinstance(self.focused, Toggle):
             edit = [("space", "switch")]
         else:
             edit = [("ctrl+j", "new line")] if isinstance(self.focused, Prose) else []
+        if request and not request.architect and not request.race:
+            edit = [("ctrl+t", "edit packages")]
         self.offer(go_on, ("tab", "next" if editing else "options"), *edit, ("esc", "close"))
 
 

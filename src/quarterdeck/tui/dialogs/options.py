@@ -12,7 +12,7 @@ from quarterdeck.tui.dialogs.fields import Prose, Toggle, Word
 
 
 class Option(NamedTuple):
-    id: str  # the field of Request
+    id: str  # the field of Request, but for `proposal`
     label: str
     meaning: str
     widget: type[Prose | Word | Toggle] = Word
@@ -29,7 +29,14 @@ OPTIONS = (
     Option("priority", "Priority", "higher starts first"),
     Option("timeout", "Timeout", "in seconds"),
     Option("after", "After", "task ids"),
-    Option("packages_file", "Packages", "a TOML file"),
+    Option("workflow", "Workflow", "plan, build, review, test…"),
+    Option("team", "Team", "split it into packages", Toggle),
+    Option("architect", "Architect", "an agent plans it", Toggle),
+    Option("race", "Race", "agents, as claude,codex"),
+    Option("compare", "Compare", "let all finish", Toggle),
+    Option("branch", "Branch", "to review"),
+    Option("proposal", "Proposal", "an architect's task id"),
+    Option("packages_file", "Packages", "a TOML file", wide=True),
     Option("project", "Project", "this one", wide=True, sticks=True),
     Option("land", "Land", "once it succeeds", Toggle),
     Option("keep_commits", "Commits", "keep each round's", Toggle),
@@ -46,7 +53,7 @@ def request_from(values: Mapping[str, str], project: str) -> Request:
     fields: dict[str, object] = {"text": values.get("text", ""), "project": project}
     types = {field.name: field.type for field in msgspec.structs.fields(Request)}
     for option in OPTIONS:
-        if typed := values.get(option.id, "").strip():
+        if option.id in types and (typed := values.get(option.id, "").strip()):
             try:
                 value = _shaped(option, typed, project)
                 fields[option.id] = msgspec.convert(value, types[option.id], strict=False)
@@ -54,6 +61,14 @@ def request_from(values: Mapping[str, str], project: str) -> Request:
                 problem = f"{option.label} cannot be {typed!r}: it takes {_TAKES[option.id]}."
                 raise Refused("bad_option", problem) from None
     return msgspec.convert(fields, Request)
+
+
+def proposal_from(values: Mapping[str, str]) -> int | None:
+    if not (typed := values.get("proposal", "").strip()):
+        return None
+    if not typed.isdecimal() or len(typed) > 18:
+        raise Refused("bad_option", f"Proposal cannot be {typed!r}: it takes a task's id.")
+    return int(typed)
 
 
 _TAKES = {
@@ -71,7 +86,7 @@ def _shaped(option: Option, typed: str, project: str) -> object:
     match option.id:
         case "checks":
             return [line for line in typed.split("\n") if line.strip()]
-        case "after":
+        case "after" | "race":
             return typed.replace(",", " ").split()
         case "priority":
             return typed.removeprefix("+")

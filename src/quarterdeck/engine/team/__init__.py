@@ -1,0 +1,1 @@
+"""Planning a task into packages: the splitter, the architect, roles and workflows."""

@@ -1,0 +1,1 @@
+"""Editing a plan's packages before anything starts."""
