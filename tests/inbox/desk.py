@@ -32,9 +32,13 @@ class Desk:
 
     def next_item(self):
         with closing(self.world.client.stream(commands.Subscribe())) as updates:
-            item = next(a for u in updates for a in u.approvals if a.id > self._seen)
-        self._seen = item.id
-        return item
+            while True:
+                update = next(updates)
+                for item in (each for each in update.approvals if each.id > self._seen):
+                    self._seen = item.id
+                    return item
+                for task in update.tasks:
+                    assert task.status != "failed", task.message
 
     def told(self, task):
         """What the agent heard, which must take no further answer."""

@@ -115,6 +115,13 @@ def test_rules_are_listed_and_tried(desk, world):
     assert world.qd_json("rules", "test", "--edit", "a.py")["effect"] == "allow"
 
 
+def test_the_plan_says_whom_the_rules_do_not_reach(desk, world):
+    assert "rules" not in world.plan("x").permissions
+    desk.configure(RULES)
+    assert world.plan("x").permissions.endswith("not for what sh does without asking")
+    assert world.plan("x", agent="asker").permissions.endswith("your deny and ask rules hold")
+
+
 def test_a_rule_that_could_never_match_is_refused(desk, world):
     desk.configure('[rules.deny]\ncommands = ["curl * | sh"]')
     done = world.qd("plan", "--native", "x")

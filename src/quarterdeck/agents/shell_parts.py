@@ -10,7 +10,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 MAX_DEPTH = 20
-_MAX_WRAPPED_WORDS = 64
 
 _KEYWORDS = {"!", "{", "}", "if", "then", "elif", "else", "do", "while", "until"}
 _SHELLS = {"sh", "bash", "dash", "zsh", "ksh", "fish"}
@@ -26,6 +25,7 @@ _RUNS_AFTER = {
     **{tool: {"exec", "dlx"} for tool in ("npm", "pnpm", "yarn")},
 }
 ASSIGNMENT = re.compile(r"[A-Za-z_]\w*\+?=")
+_NO_PROGRAM = re.compile(rf"-|[\d.]+[smhd]?\Z|{{\Z|{ASSIGNMENT.pattern}")
 _BLANK = re.compile(r"(?:[ \t]|\\\n)*+(?:#[^\n]*)?")
 _REDIRECTION = re.compile(r"(?:\d*+|&)(<<<|<<-?|[<>]&|>[>|]?|<>?)(?!\()")
 _BARE = re.compile(r"""[^ \t\n;&|()<>'"\\$`]+""")
@@ -64,10 +64,30 @@ def _unwrapped(part: Part) -> Iterator[Part]:
     leading = (at for at, w in enumerate(words) if w not in _KEYWORDS and not ASSIGNMENT.match(w))
     part.words = words = words[next(leading, len(words)) :]
     yield part
-    if part.program in _WRAPPERS or not _RUNS_AFTER.get(part.program, set()).isdisjoint(words):
-        # Which of its words are its own options is not known, so any may start the command.
-        for at in range(1, min(len(words), _MAX_WRAPPED_WORDS)):
-            yield Part(words[at:], fed=part.fed)
+    starts = [0] if words else []
+    for start in starts:  # it grows, since a wrapper may run another
+        for at in _wrapped(words, start):
+            if at not in starts:
+                starts.append(at)
+                yield Part(words[at:], fed=part.fed)
+            if len(starts) > MAX_DEPTH:
+                raise TooDeep
+
+
+def _wrapped(words: list[str], start: int) -> Iterator[int]:
+    """Where the command that this one runs may begin. A word after an option may be its value."""
+    program = os.path.basename(words[start])
+    if program in _WRAPPERS:
+        begins = [start + 1 + (program in ("flock", "function"))]
+    else:
+        marks = _RUNS_AFTER.get(program, ())
+        begins = [at + 1 for at in range(start, len(words)) if words[at] in marks]
+    for begin in begins:
+        for at in range(begin, len(words)):
+            if not _NO_PROGRAM.match(words[at]):
+                yield at
+                if at == begin or not words[at - 1].startswith("-") or words[at - 1] == "--":
+                    break
 
 
 def _scripts(part: Part) -> list[str]:

@@ -12,20 +12,17 @@ from msgspec.structs import replace
 from quarterdeck.agents.contract import DENIED, Decision, Permission
 from quarterdeck.config.settings import Settings
 from quarterdeck.engine import fetch
-from quarterdeck.engine.rulebook import Rulebook, rule_for
+from quarterdeck.engine.rulebook import Rulebook, guards_environment, rule_for
 from quarterdeck.engine.run import TaskRun
 from quarterdeck.engine.site import Site
 from quarterdeck.model.approval import Approval
 from quarterdeck.model.rules import AuditEntry, Decider, Ruling
+from quarterdeck.system.scrub import scrub
 
 LOOK_UP_SECONDS = 10
 
 _VERBS = {"command": "run", "edit": "edit", "read": "read", "fetch": "fetch"}
 _EARLIER = Ruling("allow", "for this task")
-
-
-def guards_environment(settings: Settings) -> bool:
-    return settings.env_protect == "strict"
 
 
 def rulebook(
@@ -93,6 +90,7 @@ class Permissions:
         )
         deny_only = item.deny_only or not request.complete
         source = f" ({ruling.source})" if ruling.source else ""
+        rule = None if deny_only or ruling.source else rule_for(request)
         return replace(
             item,
             about=_about(request),
@@ -100,7 +98,7 @@ class Permissions:
             deny_only=deny_only,
             grant="" if deny_only else _grant(request),
             scope="" if deny_only else _scope(request),
-            rule=None if deny_only or ruling.source else rule_for(request),
+            rule=rule if rule and scrub(rule.pattern) == rule.pattern else None,
         )
 
     def _record(self, request: Permission, ruling: Ruling) -> None:

@@ -2,7 +2,7 @@
 
 import os
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import get_args
@@ -12,9 +12,11 @@ from quarterdeck.agents.env_dumps import dumps_environment
 from quarterdeck.agents.shell import simple_commands
 from quarterdeck.agents.shell_parts import Part, TooDeep, parts_of
 from quarterdeck.config.rules import Fetch, Rules
+from quarterdeck.config.settings import Settings
 from quarterdeck.engine import fetch
 from quarterdeck.engine.patterns import covers, is_exactly, name_matches, resembles
 from quarterdeck.engine.rules import allowed_unasked, is_control, resolve
+from quarterdeck.model.plan import Route
 from quarterdeck.model.rules import Effect, Rule, Ruling, Subject
 
 MAX_COMMAND_CHARACTERS = 100_000
@@ -25,6 +27,10 @@ _COPIERS = {"cp", "ln", "install", "rsync"}
 _UNREADABLE = Ruling("ask", "rules", "it is too long or too deep to hold against the rules")
 
 
+def guards_environment(settings: Settings) -> bool:
+    return settings.env_protect == "strict"
+
+
 def listed(rules: Rules) -> list[Rule]:
     """Strongest first."""
     return [
@@ -33,6 +39,21 @@ def listed(rules: Rules) -> list[Rule]:
         for subject in get_args(Subject)
         for number, pattern in enumerate(getattr(getattr(rules, effect), subject), 1)
     ]
+
+
+def caveats(settings: Settings, routes: Iterable[Route], unattended: bool) -> str:
+    """For the end of a plan's line on what is allowed."""
+    said = ""
+    if unattended and guards_environment(settings):
+        said += "; printing the environment asks"
+    if any(rule.effect != "allow" for rule in listed(settings.rules)):
+        said += "; your deny and ask rules hold"
+        # Claude Code is told what to ask for, and Codex asks for every command.
+        if loose := {
+            r.agent for r in routes if r.can.files and r.protocol not in ("claude", "codex")
+        }:
+            said += f", but not for what {' or '.join(sorted(loose))} does without asking"
+    return said
 
 
 def rule_for(request: Permission) -> Rule | None:

@@ -20,7 +20,8 @@ from quarterdeck.engine import attachments, confinement, ledger, mail
 from quarterdeck.engine.board.attending import briefing
 from quarterdeck.engine.countdown import Countdown
 from quarterdeck.engine.courier import Courier
-from quarterdeck.engine.permissions import Permissions, guards_environment
+from quarterdeck.engine.permissions import Permissions
+from quarterdeck.engine.rulebook import guards_environment
 from quarterdeck.engine.run import TaskRun
 from quarterdeck.engine.site import Site
 from quarterdeck.model.agent_copy import Copy, ran

@@ -1,5 +1,6 @@
 """The operator's rules, with a field to try them in, and the audit trail."""
 
+import json
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, ClassVar, get_args
 
@@ -9,7 +10,9 @@ from textual.widget import Widget
 from textual.widgets import Static
 
 from quarterdeck.model.rules import AUDIT_COLUMNS, AuditEntry, Rule
+from quarterdeck.model.text import visible
 from quarterdeck.protocol.approval_commands import ListRules, ReadAudit, Tried, TryRules
+from quarterdeck.protocol.settings_commands import ChangeSetting
 from quarterdeck.tui.canvas import Line, paragraphs
 from quarterdeck.tui.dialogs.base import Dialog, Passage
 from quarterdeck.tui.dialogs.fields import Word
@@ -63,6 +66,7 @@ class RulesView(Dialog):
         self.set_focus(self._field)
         self.offer(("enter", "try"), ("tab", "command, path, URL or tool"), ("esc", "close"))
         self.attempt(read)
+        self.busy = False  # a try that was typed ahead need not wait for the list
 
     def action_move(self, rows: int) -> None:
         self._rules.move(rows)
@@ -92,6 +96,22 @@ class AuditView(Sheet):
             self._passage.refresh(layout=True)
 
         self.attempt(read)
+
+
+def about_rule(rule: Rule) -> list[Line]:
+    effect = f"This goes into your settings, under {rule.key}, for every agent and project."
+    return [Line(text(visible(rule.pattern), "bold")), Line(), *paragraphs(effect)]
+
+
+async def add_rule(deck: "Deck", rule: Rule) -> None:
+    """As one more entry, so that comments in the list stay."""
+    call, written = deck.mirror.client.call, json.dumps(rule.pattern, ensure_ascii=False)
+    others = [each.pattern for each in await call(ListRules()) if each.key == rule.key]
+    if rule.pattern not in others:
+        key, value = (
+            (f"{rule.key}.{len(others) + 1}", written) if others else (rule.key, f"[{written}]")
+        )
+        await call(ChangeSetting(deck.place.project, "global", key, value))
 
 
 def _write(passage: Passage, lines: Sequence[Line]) -> None:

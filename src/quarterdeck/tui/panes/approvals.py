@@ -8,7 +8,7 @@ from textual.timer import Timer
 from quarterdeck.model.approval import Approval
 from quarterdeck.model.text import one_line, visible
 from quarterdeck.tui.canvas import Line, Pager, paragraphs
-from quarterdeck.tui.look import BAD, MUTED, WARN, hint, text
+from quarterdeck.tui.look import BAD, KEY, MUTED, WARN, hint, text
 from quarterdeck.tui.mirror import Mirror
 
 SETTLE_SECONDS = 0.7  # longer than a keyboard waits before it repeats a held key
@@ -41,6 +41,10 @@ class ApprovalsPane(Pager, can_focus=True):
 
     def why_not_allow_for_task(self) -> str | None:
         return self.why_not_allow() or (self.selected and self.selected.why_not_for_task)
+
+    def why_no_rule(self) -> str | None:
+        plain = self.selected and self.selected.rule
+        return self.why_not_allow() or (None if plain else "no plain rule would allow just this")
 
     def hold_if_settling(self) -> None:
         """A key that came too early starts the wait again, so a held key never gets through."""
@@ -133,7 +137,9 @@ class ApprovalsPane(Pager, can_focus=True):
         if approval.because:
             lines += [Line(), Line(text(f"It asks because {approval.because}.", WARN))]
         if approval.scope:
-            lines += [Line(), Line(text(f"For this task: {approval.scope}", MUTED))]
+            lines += [Line(), _offer("A", f"allows {approval.scope} for the task")]
+        if approval.rule:
+            lines.append(_offer("Y", "allows it always, by a rule"))
         if approval.deny_only:
             lines += [
                 Line(),
@@ -153,6 +159,10 @@ def request_lines(approval: Approval) -> list[Line]:
     mark = text("› " if approval.kind == "permission" else "", MUTED)
     body = (Line(text(line, "bold"), mark) for line in detail.split("\n"))
     return [*(paragraphs(lead_in) if lead_in else ()), *body]
+
+
+def _offer(key: str, effect: str) -> Line:
+    return Line(text(effect, MUTED), text(f"{key} ", KEY))
 
 
 def _headline(approval: Approval) -> Content:
