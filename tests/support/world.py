@@ -8,6 +8,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 import psutil
+from msgspec.structs import replace
 
 from quarterdeck.model.errors import Unreachable
 from quarterdeck.model.plan import Request
@@ -16,6 +17,7 @@ from quarterdeck.protocol.blocking import BlockingClient
 from quarterdeck.system.paths import Home
 
 QD = str(Path(sys.executable).with_name("qd"))
+_CONFIRMED_AGAIN = {"Retry", "Rework", "Send", "SendNow"}
 
 
 class World:
@@ -66,6 +68,8 @@ class World:
         self.git("commit", "-qm", message)
 
     def qd(self, *arguments, stdin="", cwd=None):
+        if self.native and arguments and str(arguments[0]).title() in _CONFIRMED_AGAIN:
+            arguments = (arguments[0], "--native", *arguments[1:])
         return subprocess.run(
             [QD, *map(str, arguments)],
             cwd=cwd or self.project,
@@ -81,6 +85,8 @@ class World:
         return json.loads(done.stdout)
 
     def call(self, command):
+        if self.native and type(command).__name__ in _CONFIRMED_AGAIN:
+            command = replace(command, native=True)
         return self.client.call(command)
 
     def plan(self, text, **options):

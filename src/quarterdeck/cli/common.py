@@ -18,6 +18,8 @@ MAX_STDIN_BYTES = 4_000_001
 ID = click.IntRange(1, 1 << 62)
 ID.name = "id"
 
+native_again = click.option("--native", is_flag=True, help="Confirm again that it has no sandbox.")
+
 
 Declare = Callable[[Callable[..., Any]], click.Command]
 

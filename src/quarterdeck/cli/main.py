@@ -17,7 +17,8 @@ from quarterdeck.model.errors import QuarterdeckError, Refused  # noqa: E402
 _MODULES = {
     "submit": ("plan", "run"),
     "team": ("roles", "workflows"),
-    "look": ("list", "show", "wait", "log", "report", "cost"),
+    "look": ("list", "show", "wait", "log", "report"),
+    "cost": ("cost", "prune"),
     "diff": ("diff",),
     "steer": ("cancel", "retry", "rework", "recheck", "continue", "priority", "pause", "resume"),
     "talk": ("send", "interrupt", "messages"),
@@ -30,6 +31,7 @@ _MODULES = {
     "term": ("term",),
     "agents": ("agents",),
     "doctor": ("doctor",),
+    "boundaries": ("boundaries",),
     "service": ("daemon",),
     "screen": ("demo",),
 }

@@ -2,7 +2,7 @@
 
 import click
 
-from quarterdeck.cli.common import ID, client, command, emit, text_argument
+from quarterdeck.cli.common import ID, client, command, emit, native_again, text_argument
 from quarterdeck.cli.outcome import FAILED, exit_code, print_tasks
 from quarterdeck.model.plan import Elsewhere
 from quarterdeck.model.status import Reason
@@ -29,21 +29,23 @@ def cancel(as_json: bool, task: int) -> int:
 @click.option("--agent", metavar="ID", help="Give it to another agent, in a new conversation.")
 @click.option("--model", metavar="NAME", help="The same, for another model.")
 @click.option("--package", metavar="NAME", help="With those: move only this package.")
-def retry(as_json: bool, task: int, wait: bool, **route: str | None) -> int:
+@native_again
+def retry(as_json: bool, task: int, wait: bool, native: bool, **route: str | None) -> int:
     """Run what is unfinished, in the same worktree and conversation."""
     elsewhere = Elsewhere(**route) if route["agent"] or route["model"] else None
     if route["package"] and not elsewhere:
         raise click.UsageError("--package goes with --agent or --model.")
-    return _set_going(commands.Retry(task, elsewhere), as_json, wait)
+    return _set_going(commands.Retry(task, elsewhere, native), as_json, wait)
 
 
 @command("rework")
 @_task
 @_text
 @_wait
-def rework(as_json: bool, task: int, text: str, wait: bool) -> int:
+@native_again
+def rework(as_json: bool, task: int, text: str, wait: bool, native: bool) -> int:
     """Send an ended task back to its agent with feedback."""
-    return _set_going(commands.Rework(task, text_argument(text)), as_json, wait)
+    return _set_going(commands.Rework(task, text_argument(text), native=native), as_json, wait)
 
 
 @command("recheck")

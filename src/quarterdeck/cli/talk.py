@@ -3,7 +3,7 @@
 import click
 
 from quarterdeck.cli import render
-from quarterdeck.cli.common import ID, client, command, emit, tell, text_argument
+from quarterdeck.cli.common import ID, client, command, emit, native_again, tell, text_argument
 from quarterdeck.cli.outcome import exit_code, print_tasks
 from quarterdeck.model.errors import Refused
 from quarterdeck.model.task import Task
@@ -19,9 +19,12 @@ _package = click.option("--package", metavar="NAME", help="Which one, in a team.
 @_package
 @click.option("--now", is_flag=True, help="Stop the running turn for it.")
 @click.option("--wait", is_flag=True, help="Return when the task ends or needs you.")
-def send(as_json: bool, task: int, text: str, package: str | None, now: bool, wait: bool) -> int:
+@native_again
+def send(
+    as_json: bool, task: int, text: str, package: str | None, now: bool, wait: bool, native: bool
+) -> int:
     """Say something to a task's agent, at work or finished. @path attaches a file or image."""
-    sent = client().call(message_commands.Send(task, text_argument(text), package, now))
+    sent = client().call(message_commands.Send(task, text_argument(text), package, now, native))
     if wait:
         ended = client().call(commands.Wait((sent.id,)))
         print_tasks(as_json, ended, in_full=True)
@@ -46,8 +49,14 @@ def interrupt(as_json: bool, task: int, package: str | None) -> None:
 @click.option("--edit", type=(ID, str), metavar="N TEXT", help="Change a queued message.")
 @click.option("--withdraw", type=ID, metavar="N", help="Take one back.")
 @click.option("--now", type=ID, metavar="N", help="Send one at once, or again if it was lost.")
+@native_again
 def messages(
-    as_json: bool, task: int, edit: tuple[int, str] | None, withdraw: int | None, now: int | None
+    as_json: bool,
+    task: int,
+    edit: tuple[int, str] | None,
+    withdraw: int | None,
+    now: int | None,
+    native: bool,
 ) -> None:
     """List the messages to a task with their receipts, or change one."""
     if sum(map(bool, (edit, withdraw, now))) > 1:
@@ -58,7 +67,7 @@ def messages(
     elif withdraw:
         order = message_commands.WithdrawMessage(task, withdraw)
     elif now:
-        order = message_commands.SendNow(task, now)
+        order = message_commands.SendNow(task, now, native)
     found = client().call(order)
     if not found.messages and not as_json:
         tell(f"Nothing has been sent to task {task}.")

@@ -99,12 +99,14 @@ class Retry(Call[Task], frozen=True):
     roles, once = DELEGATORS, True
     task: int
     elsewhere: Elsewhere | None = None
+    native: bool = False  # confirms again that it has no sandbox
 
 
 class Rework(Call[Task], frozen=True):
     roles, once = DELEGATORS, True
     task: int
     text: str
+    native: bool = False
 
 
 class Recheck(Call[Task], frozen=True):

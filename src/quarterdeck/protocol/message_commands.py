@@ -13,6 +13,7 @@ class Send(Call[Task], frozen=True):
     text: str
     package: str | None = None
     now: bool = False  # stop the running turn for it
+    native: bool = False  # confirms again that it has no sandbox
 
 
 class EditMessage(Call[Task], frozen=True):
@@ -34,6 +35,7 @@ class SendNow(Call[Task], frozen=True):
     roles, once = OPERATOR, True
     task: int
     message: int
+    native: bool = False
 
 
 class Interrupt(Call[Task], frozen=True):

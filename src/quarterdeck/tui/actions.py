@@ -276,7 +276,7 @@ ACTIONS = (
            lambda d: d.verbs.audit(), _live, READING),
     Action("board", ("B",), "board", "Read and write the board that the project's agents share",
            lambda d: d.verbs.board(), _live, PANES),
-    Action("boundaries", ("B",), "boundaries", "See what each agent can read, write and reach",
+    Action("boundaries", ("Z",), "boundaries", "See what each agent can read, write and reach",
            lambda d: d.verbs.boundaries(), _live, READING),
     Action("settings", (",",), "settings", "See and change settings; trust the project's commands",
            lambda d: d.verbs.settings(), _live, PANES),

@@ -3,6 +3,7 @@
 import asyncio
 from contextlib import closing
 
+from quarterdeck.daemon.handlers.boundaries import confirm_native
 from quarterdeck.daemon.handlers.table import Caller, handles
 from quarterdeck.daemon.services import Services
 from quarterdeck.model.log import LogHit
@@ -13,6 +14,7 @@ from quarterdeck.store.log_search import LogSearch
 
 @handles
 async def send(services: Services, caller: Caller, command: commands.Send) -> Task:
+    await confirm_native(services, caller, command.task, command.native)
     return await services.engine.conversations.send(
         command.task, command.package, command.text, command.now, caller.env, caller.command_id
     )
@@ -33,6 +35,7 @@ async def withdraw(services: Services, caller: Caller, command: commands.Withdra
 
 @handles
 async def send_now(services: Services, caller: Caller, command: commands.SendNow) -> Task:
+    await confirm_native(services, caller, command.task, command.native)
     return await services.engine.conversations.send_now(
         command.task, command.message, caller.env, caller.command_id
     )

@@ -4,6 +4,7 @@ from quarterdeck.agents import copies
 from quarterdeck.daemon.handlers.boundaries import confirm_native
 from quarterdeck.daemon.handlers.table import Caller, handles
 from quarterdeck.daemon.services import Services
+from quarterdeck.engine import budget_plans
 from quarterdeck.model.errors import Refused
 from quarterdeck.model.plan import AgentInfo, Plan
 from quarterdeck.model.task import Task
@@ -21,7 +22,8 @@ async def list_agents(
 
 @handles
 async def make_plan(services: Services, caller: Caller, command: commands.MakePlan) -> Plan:
-    return await services.engine.planner.plan(command.request, caller.env)
+    engine = services.engine
+    return await budget_plans.make_plan(engine.planner, engine.budgets, command.request, caller.env)
 
 
 @handles

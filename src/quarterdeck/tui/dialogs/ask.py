@@ -73,11 +73,15 @@ class Ask(Dialog):
 
         async def send() -> None:
             await self._send(answer)
-            self.action_close()
-            self._drafts.pop(self._key, None)
+            if self not in self.app.screen_stack[:-1]:  # else a question about it is still open
+                self.sent()
 
         if answer.strip():
             self.attempt(send)
+
+    def sent(self) -> None:
+        self.action_close()
+        self._drafts.pop(self._key, None)
 
     @property
     def _choosing(self) -> bool:

@@ -115,14 +115,16 @@ class Conversation(Dialog):
         return next((m for m in self._sent.messages if m.id == self._sent.chosen), None)
 
     def _order(self, command: Call[Task], close: bool = False) -> None:
-        async def order() -> None:
-            self._editing = None  # if it has gone meanwhile, the text can be sent as a new one
-            task = await self._deck.mirror.client.call(command)
+        def sent(task: Task) -> None:
             self._text.text = self._drafts[self._key] = ""
             if close:
                 self.action_close()
                 self._deck.mirror.learn([task])
                 self._deck.queue.select(task.id)
+
+        async def order() -> None:
+            self._editing = None  # if it has gone meanwhile, the text can be sent as a new one
+            await self._deck.verbs.set_going(command, sent)
 
         self.attempt(order)
 

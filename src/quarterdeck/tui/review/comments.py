@@ -73,15 +73,15 @@ class Comments:
         view, comments = self._view, self._in_order()
         deck, task_id, number = view.deck, view.subject.id, count(len(comments), "comment")
 
-        async def rework(general: str) -> None:
-            await deck.mirror.client.call(Rework(task_id, rework_request(comments, general)))
+        def sent(_: object) -> None:
             self._drafts.pop(None, None)
             self._forget(*(spot for spot, _ in comments))
             view.close()
             deck.say(f"Task {task_id} went back with {number}.")
 
         async def submit(values: Mapping[str, str]) -> None:
-            deck.verbs.start(partial(rework, values["text"]))
+            rework = Rework(task_id, rework_request(comments, values["text"]))
+            deck.verbs.start(partial(deck.verbs.set_going, rework, sent))
 
         field = Field("text", "", "Anything about the change as a whole? (optional)", Prose)
         title = f"Rework task {task_id}: {number}"

@@ -1,0 +1,1 @@
+from tests.tui.conftest import same_everywhere  # noqa: F401
