@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from datetime import date
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -47,4 +48,5 @@ def _records(number):
         branch=f"qd/{number}-tidy-module",
     )
     yield Confirmed(number, plan)
-    yield LedgerEntry(number, "main", 1, 0, when, "claude", usage)
+    day = date.fromtimestamp(when)
+    yield LedgerEntry(number, "main", 1, 0, when, day, usage, "/srv/shop", *["claude"] * 3)

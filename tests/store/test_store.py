@@ -70,7 +70,7 @@ async def test_an_entry_cannot_be_booked_twice_and_its_transaction_goes_with_it(
     with pytest.raises(QuarterdeckError):
         await database.write([replace(task, title="Changed"), *entries])
     assert await database.task(1) == task
-    assert list((await database.daily_spend()).values()) == [Spend(nano=5)]
+    assert [day.all for day in (await database.ledger.days()).values()] == [Spend(nano=5)]
     await database.close()
 
 
@@ -86,14 +86,14 @@ def test_the_task_the_live_totals_and_the_stored_totals_agree(reports):
             for entry in entries:
                 live.add(entry)
         await database.flushed()
-        stored = ledger.Totals(await database.daily_spend())
+        stored = ledger.Totals(await database.ledger.days())
         await database.close()
         return task, live.summary(date.today()), stored.summary(date.today())
 
     with tempfile.TemporaryDirectory() as folder:
         task, live, stored = asyncio.run(book_all(Path(folder, "db")))
     amounts = [usage.nano for report in reports for usage in report]
-    assert live == stored and live.total == task.spend == sum(live.days, Spend())
+    assert live == stored and live.total == task.spend == sum((d.all for d in live.days), Spend())
     assert task.spend.nano == sum(filter(None, amounts))
     assert (task.spend.usd is None) == (None in amounts)
 

@@ -1,12 +1,13 @@
 """A fixed afternoon's work, served in place of a daemon: same clock, ids and paths every time."""
 
 import asyncio
+from datetime import date
 
 from msgspec.structs import replace
 
 from quarterdeck.model.approval import Approval
 from quarterdeck.model.log import LogEntry, LogHit, LogPage
-from quarterdeck.model.money import NANO, CostSummary, Spend, Tokens
+from quarterdeck.model.money import NANO, CostSummary, Spend, Split, Tokens
 from quarterdeck.model.plan import AgentInfo, Check, PackagePlan, Plan, Request, Route
 from quarterdeck.model.status import Reason, Status
 from quarterdeck.model.task import Attempt, CheckResult, Landing, Package, Task
@@ -97,12 +98,11 @@ QUESTION = Approval(
     agent="claude",
 )
 COST = CostSummary(
-    today=spend(4.12),
-    month=spend(61.40, 1),
-    total=spend(88.15, 1),
-    by_payer={"api": spend(26.75), "subscription": spend(61.40, 1)},
-    by_agent={"claude": spend(70.05), "codex": spend(18.10, 1)},
-    days=tuple(spend((day * 7 % 11) * (day % 7 < 5) / 2) for day in range(30)),
+    today=Split(spend(4.12)),
+    month=Split(spend(26.75), spend(34.65, 1)),
+    ever=Split(spend(26.75), spend(61.40, 1)),
+    days=tuple(Split(spend((day * 7 % 11) * (day % 7 < 5) / 2)) for day in range(30)),
+    date=date.fromtimestamp(NOW),
 )
 AGENTS = [
     AgentInfo("claude", "Claude Code", "/usr/bin/claude", "npm i -g @anthropic-ai/claude-code"),

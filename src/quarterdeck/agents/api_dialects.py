@@ -1,12 +1,13 @@
 """The two shapes in which model APIs take a conversation and stream a reply."""
 
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
 from quarterdeck.agents.contract import Image
 from quarterdeck.agents.fields import Fields
 from quarterdeck.agents.meters import ClaudeMeter
-from quarterdeck.model.money import Tokens, Usage
+from quarterdeck.model.money import Call, Tokens, Usage
 
 Json = dict[str, object]
 
@@ -62,7 +63,8 @@ class OpenAi(Dialect):
             cached = used["prompt_tokens_details"]["cached_tokens"].count
             fresh = max(used["prompt_tokens"].count - cached, 0)
             tokens = Tokens(fresh, cached, 0, used["completion_tokens"].count)
-            self._usage = (Usage(tokens, None, event["model"].text or None, "api"),)
+            model, calls = event["model"].text or None, (Call(tokens, time.time()),)
+            self._usage = (Usage(tokens, None, model, "api", calls=calls),)
         choice = next(iter(event["choices"]), Fields())
         self.stop = choice["finish_reason"].text or self.stop
         return choice["delta"]["content"].text or choice["delta"]["refusal"].text

@@ -1,30 +1,38 @@
 """Turning each vendor's running figures into usage that is counted once."""
 
+import time
+from collections.abc import Hashable
 from dataclasses import dataclass, field
 
-from msgspec.structs import astuple
+from msgspec.structs import astuple, replace
 
 from quarterdeck.agents.fields import Fields
 from quarterdeck.agents.habits import Counting
-from quarterdeck.model.money import NANO, Payer, Tokens, Usage
-
-_MAX_USD = 1e6  # no turn costs this much, and more could overflow the ledger
+from quarterdeck.model.money import MAX_NANO, NANO, Call, Payer, Tokens, Usage
 
 
 @dataclass
 class Meter:
     payer: Payer = "unknown"
-    _unsettled: dict[str, Tokens] = field(default_factory=dict)  # by model
+    _unsettled: dict[str, dict[Hashable, Call]] = field(default_factory=dict)  # by model
 
     def so_far(self) -> tuple[Usage, ...]:
         return tuple(
-            Usage(tokens, None, model or None, self.payer)
-            for model, tokens in self._unsettled.items()
-            if tokens.total
+            Usage(tokens, None, model or None, self.payer, calls=tuple(calls.values()))
+            for model, calls in self._unsettled.items()
+            if (tokens := sum((call.tokens for call in calls.values()), Tokens())).total
         )
 
-    def add(self, model: str, tokens: Tokens) -> None:
-        self._unsettled[model] = self._unsettled.get(model, Tokens()) + tokens
+    def add(
+        self, model: str, tokens: Tokens, summed: bool = False, reply: str = "", hour: int = 0
+    ) -> None:
+        """Requests are kept apart, because each is priced by its own size."""
+        if not tokens.total:
+            return
+        calls = self._unsettled.setdefault(model, {})
+        call = calls.get(key := reply or len(calls)) or Call(Tokens(), time.time(), summed)
+        hour = max(hour, call.written_for_an_hour)
+        calls[key] = replace(call, tokens=call.tokens + tokens, written_for_an_hour=hour)
 
 
 @dataclass
@@ -44,7 +52,8 @@ class ClaudeMeter(Meter):
         )
         rise = _rise(before, now)
         self._replies[reply_id] = model, before + rise
-        self.add(model, rise)
+        hour = usage["cache_creation"]["ephemeral_1h_input_tokens"].count
+        self.add(model, rise, reply=reply_id, hour=hour)
 
     def settle(self, result: Fields) -> tuple[Usage, ...]:
         # The other totals in a result span resumes, or leave out sub-agents.
@@ -77,7 +86,9 @@ class CodexMeter(Meter):
         if not replayed:
             before = self._totals.get(thread)
             # A forked thread starts from its parent's total, of which only `last` is its own.
-            self.add(model, _rise(before, total) if before else _codex_tokens(usage["last"]))
+            last = _codex_tokens(usage["last"])
+            rise = _rise(before, total) if before else last
+            self.add(model, rise, summed=rise != last)
         self._totals[thread] = total
 
 
@@ -116,13 +127,14 @@ class AcpMeter(Meter):
             return False
         if self.counting.scope == "process":
             self._unsettled.clear()
+        summed = self.counting.scope != "call"
         for model, used in found.members().items() if self.counting.by_model else [("", found)]:
             given, read = used["inputTokens"].count, used["cachedReadTokens"].count
             written = used["cachedWriteTokens"].count or used["cacheCreationTokens"].count
             # Thinking is paid for as output, and some count it only in the total.
             output = max(used["outputTokens"].count, used["totalTokens"].count - given)
             fresh = max(given - read - written, 0)
-            self.add(model or self.model, Tokens(fresh, read, written, output))
+            self.add(model or self.model, Tokens(fresh, read, written, output), summed)
         return True
 
 
@@ -137,4 +149,4 @@ def _rise(before: Tokens, now: Tokens) -> Tokens:
 
 
 def _nano(usd: float | None) -> int | None:
-    return None if usd is None or usd > _MAX_USD else round(usd * NANO)
+    return None if usd is None or usd * NANO > MAX_NANO else round(usd * NANO)

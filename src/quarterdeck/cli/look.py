@@ -1,4 +1,4 @@
-"""qd list, show, wait, log, report, cost."""
+"""qd list, show, wait, log, report."""
 
 import click
 from msgspec.structs import asdict, replace
@@ -33,7 +33,7 @@ def list_tasks(as_json: bool, limit: int | None, everything: bool) -> None:
         tell('No tasks yet. Queue one: qd run "what to do"')
     else:
         emit(False, None, render.task_list(tasks))
-        if tasks[0].id > 1:
+        if len(tasks) == limit and tasks[0].id > 1:
             tell("Older tasks are left out: --all lists them.")
 
 
@@ -86,10 +86,3 @@ def report(as_json: bool, task: int, number: int | None) -> None:
         if not found.attempts:
             raise Refused("unknown_round", f"Task {task} has no round {number}.")
     emit(as_json, public.report(found), as_markdown(found.task, found.attempts))
-
-
-@command("cost")
-def cost(as_json: bool) -> None:
-    """Show the ledger's totals."""
-    summary = client().call(commands.GetCost())
-    emit(as_json, public.cost(summary), render.cost(summary))

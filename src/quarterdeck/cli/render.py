@@ -7,7 +7,6 @@ from quarterdeck.model import abilities
 from quarterdeck.model.describe import plan_rows
 from quarterdeck.model.disk import DiskUse
 from quarterdeck.model.log import LogEntry
-from quarterdeck.model.money import CostSummary, Spend
 from quarterdeck.model.plan import Plan
 from quarterdeck.model.report import check_line, verdict_sections
 from quarterdeck.model.status import Reason, Status
@@ -22,12 +21,6 @@ _LOG_MARKS = {
     "note": "-",
     "pass": "✓",
     "fail": "✗",
-}
-_PAYERS = {
-    "api": "API",
-    "subscription": "Subscription, at API prices",
-    "unknown": "Payer unknown",
-    "scripted": "Scripted, made up",
 }
 
 
@@ -104,13 +97,6 @@ def disk(use: DiskUse) -> str:
     return table(rows) + (f"\nFreed {size(use.freed_bytes)}." if use.freed_bytes else "")
 
 
-def cost(cost: CostSummary) -> str:
-    rows = [("Today", cost.today), ("This month", cost.month), ("In all", cost.total)]
-    rows += [(f"  {_PAYERS[payer]}", spend) for payer, spend in cost.by_payer.items()]
-    rows += [(f"  by {agent}", spend) for agent, spend in cost.by_agent.items()]
-    return table((label, str(spend), _usage(spend)) for label, spend in rows)
-
-
 def log(entries: Iterable[LogEntry], name_packages: bool) -> Iterator[str]:
     """Pieces to write out as they come."""
     package, mid_line = None, False
@@ -155,11 +141,6 @@ def _agents(task: Task) -> str:
 
 def _cost(task: Task) -> str:
     return f"{task.spend} made up" if task.scripted else str(task.spend)
-
-
-def _usage(spend: Spend) -> str:
-    unpriced = f", {count(spend.unpriced, 'run')} of unknown cost" if spend.unpriced else ""
-    return f"{spend.tokens.total:,} tokens{unpriced}"
 
 
 def _some(lines: list[str], most: int) -> list[str]:

@@ -34,6 +34,8 @@ _OPTIONS = (
     click.option("--replace-checks", is_flag=True, help="Run only those given with --check."),
     click.option("--rounds", type=int, metavar="N", help="Rework rounds after the first attempt."),
     click.option("--timeout", type=float, metavar="SECONDS", help="Limit on working time."),
+    click.option("--budget", type=float, metavar="USD", help="The most API money for the task."),
+    click.option("--over-budget", is_flag=True, help="Run it even if a budget is spent."),
     click.option("--priority", type=int, default=0, metavar="N", help="Higher starts first."),
     click.option("--after", type=ID, multiple=True, help="Start from that task's work."),
     click.option(

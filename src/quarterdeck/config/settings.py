@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
+from quarterdeck.config.budget import BudgetSettings, time_zone
 from quarterdeck.config.notify import Notify
 from quarterdeck.config.routes import RouteSettings, Routing
 from quarterdeck.config.rules import Fetch, Rules
@@ -110,6 +111,13 @@ class Settings(Section, frozen=True):
     approval_timeout_minutes: Annotated[
         float, Meta(ge=1, le=1440, description="Then an unanswered permission is denied")
     ] = 60
+    timezone: Annotated[
+        str | None, Meta(description="Where days and months turn; unset, the system's"), CRITICAL
+    ] = None
+    keep_history_days: Annotated[
+        Annotated[int, Meta(ge=1, le=36500)] | None,
+        Meta(description="Finished tasks older than this are pruned; unset, they are kept"),
+    ] = None
     min_free_mb: Annotated[
         int, Meta(ge=0, le=1 << 40, description="With less disk free, nothing starts")
     ] = 256
@@ -127,6 +135,9 @@ class Settings(Section, frozen=True):
     sandbox: Annotated[
         SandboxSettings, Meta(description="Grants to agents, set-up and checks"), CRITICAL
     ] = SandboxSettings()
+    budget: Annotated[BudgetSettings, Meta(description="Limits on API money"), CRITICAL] = (
+        BudgetSettings()
+    )
     rules: Annotated[Rules, Meta(description="What agents may do"), CRITICAL] = Rules()
     fetch: Annotated[Fetch, Meta(description="Where an agent's fetch tool may go")] = Fetch()
     notify: Annotated[Notify, Meta(description="Notifications")] = Notify()
@@ -143,6 +154,9 @@ class Settings(Section, frozen=True):
         Meta(description="By folder, the keys of quarterdeck.toml, for where it leaves them unset"),
     ] = {}
 
+    def __post_init__(self) -> None:
+        time_zone(self.timezone)
+
 
 class PackageSettings(Section, frozen=True):
     id: Annotated[str, Meta(description="Its name within the task")]
@@ -156,9 +170,9 @@ class PackageSettings(Section, frozen=True):
     role: Annotated[str | None, Meta(description="Its role, from `qd roles`")] = None
     checklist: Annotated[tuple[str, ...], Meta(description="What it must tick off")] = ()
     files: Annotated[tuple[str, ...], Meta(description="What it is likely to change")] = ()
-    partial: Annotated[
-        bool, Meta(description="Alone, it is not held to the declared checks")
-    ] = False
+    partial: Annotated[bool, Meta(description="Alone, it is not held to the declared checks")] = (
+        False
+    )
 
 
 class PackagesFile(Section, frozen=True):

@@ -9,7 +9,8 @@ from contextlib import suppress
 from msgspec.structs import replace
 
 from quarterdeck.checks.run import summary
-from quarterdeck.engine import landing, ledger, mail, progress
+from quarterdeck.engine import landing, mail, progress
+from quarterdeck.engine.budget_tab import booking
 from quarterdeck.engine.run import TaskRun
 from quarterdeck.model.errors import QuarterdeckError
 from quarterdeck.model.money import LedgerEntry, Usage
@@ -88,7 +89,8 @@ async def close_after_crash(run: TaskRun) -> None:
         if attempt.agent and (attempt.unbooked or not attempt.booked):
             route = run.route(attempt.package)
             usage = attempt.unbooked or (Usage(),)
-            task, attempt, entries = ledger.book(task, attempt, route, usage, partial=True)
+            await run.context.pricing.ready_for(route, usage)
+            task, attempt, entries = booking(run, attempt, usage, partial=True)
         attempt = replace(
             attempt, status=INTERRUPTED.status, reason=INTERRUPTED.reason, ended_at=time.time()
         )

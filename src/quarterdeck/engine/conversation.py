@@ -5,6 +5,7 @@ import asyncio
 from msgspec.structs import replace
 
 from quarterdeck.engine import attachments, mail, progress, reopening
+from quarterdeck.engine.budget_plans import task_budget
 from quarterdeck.engine.intake import Intake
 from quarterdeck.engine.planner import Planner, check_text
 from quarterdeck.engine.run import Context, TaskRun
@@ -113,13 +114,14 @@ class Conversations:
         if not (earlier := run.task).landed or earlier.continued_by:
             raise Refused("task_changed", f"Task {run.id} changed meanwhile. Look at it again.")
         task, was = progress.new_task(self._state.last_task_id + 1, plan), earlier.package(name)
+        budget = task_budget(self._context.budgets, plan.request)
         going_on = replace(
             task.packages[0],
             session=was.session,
             session_nano=was.session_nano,
             folder=was.folder or run.folder("worktrees", name),
         )
-        task = replace(task.with_package(going_on), continues=run.id)
+        task = replace(task.with_package(going_on), continues=run.id, budget=budget)
         task = mail.posted(task, going_on.id, text, attached)
         return await self._intake.queue(
             TaskRun(self._context, task.id, plan, run.env),

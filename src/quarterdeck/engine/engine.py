@@ -12,13 +12,24 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from quarterdeck.config.settings import Settings
-from quarterdeck.engine import attachments, closing, parking, progress, reclaim, reopening
+from quarterdeck.engine import (
+    attachments,
+    budget_plans,
+    closing,
+    parking,
+    progress,
+    reclaim,
+    reopening,
+)
 from quarterdeck.engine.board.boards import Boards
+from quarterdeck.engine.budgets import Budgets
 from quarterdeck.engine.conversation import Conversations
 from quarterdeck.engine.inbox import Inbox, answered, decided
 from quarterdeck.engine.intake import Intake
 from quarterdeck.engine.notify import notify_forever
 from quarterdeck.engine.planner import Planner, check_text
+from quarterdeck.engine.pricing import Pricing
+from quarterdeck.engine.pruning import Pruner
 from quarterdeck.engine.run import Context, TaskRun
 from quarterdeck.engine.scheduler import Scheduler
 from quarterdeck.engine.state import State
@@ -49,7 +60,8 @@ class Engine:
         self.occupied: Callable[[str], bool] = lambda folder: False  # by an operator's terminal
         self.planner.keeper.write_template()
         self._last_good = Settings()
-        self._scheduler = Scheduler(state, home.state, self._settings)
+        self.budgets = Budgets(state, self._settings)
+        self._scheduler = Scheduler(state, home.state, self._settings, self.budgets)
         self.boards = Boards(home, launcher, state)
         self.context = Context(
             home,
@@ -61,10 +73,14 @@ class Engine:
             self.boards,
             settings=self._settings,
             occupied=lambda folder: self.occupied(folder),
+            budgets=self.budgets,
+            pricing=Pricing(home),
         )
         self.intake = Intake(self.context, self._scheduler)
         self.conversations = Conversations(self.context, self.intake, self.planner)
         self.open = self.intake.open
+        self.pruner = Pruner(self.context)
+        self._pruning = asyncio.create_task(self.pruner.forever())
         self._notifying = asyncio.create_task(
             notify_forever(state.feed, launcher, lambda: self._settings().notify)
         )
@@ -91,6 +107,7 @@ class Engine:
         return not self._scheduler.crews
 
     async def close(self) -> None:
+        self._pruning.cancel()
         self._notifying.cancel()
         await asyncio.wait([self._notifying])
         await self._scheduler.close(closing.INTERRUPTED)
@@ -101,7 +118,7 @@ class Engine:
     async def submit(
         self, shown: Plan, env: Environment, command: str, by_operator: bool = False
     ) -> Task:
-        plan = await self.planner.confirm(shown, env)
+        plan = await self.planner.confirm(replace(shown, outlook=None), env)
         if by_operator:
             self.planner.trust.grant(plan.declared)
         self.planner.trust.require(plan.declared)
@@ -110,6 +127,7 @@ class Engine:
             attachments.keep, plan.attachments, self.context.home.folder("attachments")
         )
         task = replace(progress.new_task(self.state.last_task_id + 1, plan), attachments=attached)
+        task = budget_plans.admitted(self.budgets, task, plan, by_operator)
         task = self._scheduler.hold_or_release(task)
         run = TaskRun(self.context, task.id, plan, env)
         return await self.intake.queue(run, task, Confirmed(task.id, plan), Receipt(command, task))

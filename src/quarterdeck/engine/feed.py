@@ -1,7 +1,7 @@
 """What clients are shown: only what is durable, and never faster than each of them reads."""
 
 import asyncio
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import date
@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from quarterdeck.engine.ledger import Totals
 from quarterdeck.engine.limits import Limits
 from quarterdeck.model.approval import Approval
-from quarterdeck.model.money import Allowance, CostSummary, LedgerEntry
+from quarterdeck.model.money import Allowance, Budget, CostSummary, LedgerEntry
 from quarterdeck.model.task import Task
 from quarterdeck.store.rows import Paused, Storable
 
@@ -50,11 +50,26 @@ class Feed:
         self.approvals: dict[int, Approval] = {}
         self.paused = False
         self.limits = Limits()
+        self.today: Callable[[], date] = date.today
+        self.budgets: Callable[[], tuple[Budget, ...]] = tuple
         self._totals = totals
         self._watchers: set[Watcher] = set()
 
     def cost(self) -> CostSummary:
-        return replace(self._totals.summary(date.today()), windows=self.limits.windows())
+        summary = self._totals.summary(self.today())
+        return replace(summary, budgets=self.budgets(), windows=self.limits.windows())
+
+    def start_over(self) -> None:
+        """Each client takes a new snapshot."""
+        for watcher in self._watchers:
+            watcher.overflowed = True
+            watcher.wake()
+
+    def cost_changed(self) -> None:
+        self.sequence += 1
+        for watcher in self._watchers:
+            watcher.cost = True
+            watcher.wake()
 
     @contextmanager
     def watch(self, log: int | None = None) -> Iterator[Watcher]:

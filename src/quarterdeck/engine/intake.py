@@ -3,6 +3,8 @@
 from collections.abc import Awaitable, Collection, Iterator
 from contextlib import contextmanager
 
+from msgspec.structs import replace
+
 from quarterdeck.engine import cooldown, parking, progress, racing
 from quarterdeck.engine.crew import Crew
 from quarterdeck.engine.run import Context, TaskRun
@@ -69,14 +71,24 @@ class Intake:
         if approval.outcome == "denied":
             package = run.task.package(name)
             given_up = Halt(None, "Given up. Its work is kept.", Status.CANCELLED)
-            halt = Halt(package.reason, package.message) if login else given_up
+            halt = (
+                Halt(package.reason, package.message)
+                if login or approval.kind == "budget"
+                else given_up
+            )
             task = progress.updated(run.task, progress.halted(package, halt))
             saved = self._state.save(task, approval, receipt)
             self.crew(run).advance()
             return saved
         task = cooldown.decided(run, name, approval.answer) if approval.options else run.task
         task, closed = self.release(run, task, [name])
-        saved = self._state.save(task, *closed, approval, receipt)
+        if task.budget is not None:
+            own = sum(each.nano for each in approval.raises if not each.period)
+            task = replace(task, budget=task.budget + own)
+        shared = (each for each in approval.raises if each.period)
+        saved = self._state.save(task, *closed, *shared, approval, receipt)
+        if approval.raises:  # what was allowed for this package goes to no other first
+            self._context.budgets.reserve(task, task.package(name), run.route(name), early=True)
         for other in list(self._state.approvals.values()) if login else ():
             crew = self._scheduler.crews.get(other.task)
             same = other.kind == "login" and other.agent == approval.agent

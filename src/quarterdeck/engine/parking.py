@@ -7,7 +7,8 @@ from msgspec.structs import replace
 
 from quarterdeck.engine import mail, progress
 from quarterdeck.engine.run import TaskRun
-from quarterdeck.model.approval import Kind
+from quarterdeck.model.approval import Approval, Kind
+from quarterdeck.model.money import dollars, round_dollars
 from quarterdeck.model.status import Halt, Reason, Status
 from quarterdeck.model.task import Task
 from quarterdeck.store.rows import Storable
@@ -15,6 +16,7 @@ from quarterdeck.store.rows import Storable
 KINDS: dict[Reason | None, Kind] = {
     Reason.LOGIN_REQUIRED: "login",
     Reason.HAND_OFF: "handoff",
+    Reason.OVER_BUDGET: "budget",
     Reason.TURN_INTERRUPTED: "stopped",
     Reason.SEND_UNKNOWN: "stopped",
 }
@@ -32,6 +34,8 @@ def park(run: TaskRun, package_id: str, halt: Parked) -> None:
     package, context = progress.halted(run.task.package(package_id), halt), run.context
     kind = KINDS.get(halt.reason, "billing")
     item = context.inbox.item(run.id, kind, halt.message, halt.detail, halt.options, package)
+    if halt.reason is Reason.OVER_BUDGET:
+        item = _with_raises(run, package_id, item)
     run.log(package_id, "note", halt.message)
     context.state.save(progress.updated(run.task, package), item)
 
@@ -60,3 +64,19 @@ def released(run: TaskRun, task: Task, packages: Collection[str]) -> tuple[Task,
     task = mail.tried_again(task) if parked else task
     names = {package.id for package in parked}
     return task, [item for item in run.context.inbox.withdrawals(task.id) if item.package in names]
+
+
+def _with_raises(run: TaskRun, package_id: str, item: Approval) -> Approval:
+    budgets, asking = run.context.budgets, (run.task, run.task.package(package_id))
+    short = budgets.short(*asking, run.route(package_id))
+    raises = tuple(budgets.raises(*asking, run.route(package_id)))
+    more = [f"{b.name} by {round_dollars(r.nano)}" for b, r in zip(short, raises, strict=True)]
+    offer = f"Allow raises {' and '.join(more)}." if more else "Allow goes on."
+    detail = f"{item.detail}\n\n{offer} Deny gives up; the work so far is kept."
+    if short and all(budget.period for budget in short):
+        detail += (
+            f" Left alone, it goes on when the {short[-1].kind} turns or the budget is raised."
+        )
+    if assumed := max((budget.assumed for budget in short), default=0):
+        detail += f" {dollars(assumed)} of it is assumed, for work of unknown cost."
+    return replace(item, summary=f"{item.summary} {offer}", detail=detail, raises=raises)

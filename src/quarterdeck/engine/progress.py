@@ -95,6 +95,7 @@ def ended(task: Task, halt: Halt) -> Task:
         status=halt.status,
         reason=halt.reason,
         message=halt.message,
+        waived=(),
         ended_at=time.time(),
     )
 

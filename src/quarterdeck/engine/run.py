@@ -11,8 +11,10 @@ from msgspec.structs import replace
 from quarterdeck.config.settings import Settings
 from quarterdeck.engine import progress
 from quarterdeck.engine.board.boards import Boards
+from quarterdeck.engine.budgets import Budgets
 from quarterdeck.engine.countdown import Countdown
 from quarterdeck.engine.inbox import Inbox
+from quarterdeck.engine.pricing import Pricing
 from quarterdeck.engine.state import State
 from quarterdeck.engine.toolbox.roster import Roster
 from quarterdeck.model.findings import Findings
@@ -44,6 +46,8 @@ class Context:
     boards: Boards
     settings: Callable[[], Settings]
     occupied: Callable[[str], bool]  # by one of the operator's terminals
+    budgets: Budgets
+    pricing: Pricing
 
 
 class LiveTurn(Protocol):

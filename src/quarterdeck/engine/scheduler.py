@@ -12,6 +12,8 @@ from msgspec.structs import replace
 
 from quarterdeck.config.settings import Settings
 from quarterdeck.engine import cooldown, progress
+from quarterdeck.engine.budget_gate import BudgetGate
+from quarterdeck.engine.budgets import Budgets
 from quarterdeck.engine.crew import Crew
 from quarterdeck.engine.run import TaskRun
 from quarterdeck.engine.state import State
@@ -24,7 +26,10 @@ MEMORY_PER_PACKAGE = 400 * 1024 * 1024  # an agent and its tools
 
 
 class Scheduler:
-    def __init__(self, state: State, folder: str, settings: Callable[[], Settings]) -> None:
+    def __init__(
+        self, state: State, folder: str, settings: Callable[[], Settings], budgets: Budgets
+    ) -> None:
+        self._gate = BudgetGate(budgets, self.wake)
         self._state, self._folder, self._settings = state, folder, settings
         self._disk_watch: asyncio.TimerHandle | None = None
         self.crews: dict[int, Crew] = {}  # of the tasks for which we hold a caller's environment
@@ -83,6 +88,7 @@ class Scheduler:
             if (changed := self.hold_or_release(task)) != task:
                 self._state.save(changed)
         self._busy = {crew for crew in self._busy if crew.jobs}
+        self._gate.release(self.crews.values())
         if self._state.paused or (free := self._free_slots()) <= 0 or self._disk_is_full():
             return
         for task in sorted(self._state.unfinished.values(), key=_urgency):
@@ -93,7 +99,8 @@ class Scheduler:
                 crew.advance()
                 free -= len(crew.jobs)
             startable = (p for p in progress.ready(task) if not self._rests(crew.run, p))
-            for package in islice(startable, max(free, 0)):
+            paid_for = (p for p in startable if self._gate.admits(crew.run, p))
+            for package in islice(paid_for, max(free, 0)):
                 crew.start_package(package)
                 free -= 1
             self._busy.add(crew)

@@ -9,7 +9,7 @@ from quarterdeck.engine.feed import Feed
 from quarterdeck.engine.ledger import Totals
 from quarterdeck.model.approval import Approval
 from quarterdeck.model.errors import Refused
-from quarterdeck.model.money import Allowance
+from quarterdeck.model.money import Allowance, LedgerEntry, Raise
 from quarterdeck.model.plan import Plan
 from quarterdeck.model.task import Task
 from quarterdeck.store.database import Database
@@ -31,19 +31,25 @@ class State:
         self.unfinished: dict[int, Task] = {}
         self.approvals: dict[int, Approval] = {}  # those that wait
         self.paused = False
+        self.totals = Totals({})
         self.limits = feed.limits
         self.last_task_id = 0
         self.approval_ids = itertools.count(1)
         self._plans: dict[int, Plan] = {}
+        self._pruning: set[int] = set()
         self._trim_at = _SPARE_TASKS
 
     @classmethod
     async def load(cls, home: Home) -> "State":
         logs = Path(home.folder("logs"))
         database = await Database.open(Path(home.state, "quarterdeck.db"))
-        feed = Feed(Totals(await database.daily_spend()))
+        days = await database.ledger.days()
+        feed = Feed(Totals(days))
         state = cls(database, feed, Logs(logs, feed.log_grew))
+        state.totals = Totals(days)
+        state.totals.payers = await database.ledger.payers()
         records: list[Storable] = [
+            *await database.ledger.raises(),
             *await database.unfinished_tasks(),
             *await database.newest_tasks(RECENT_TASKS),
             *await database.waiting_approvals(),
@@ -52,7 +58,8 @@ class State:
         ]
         state._apply(records)
         feed.publish(records)
-        state.approval_ids = itertools.count(await database.last_approval_id() + 1)
+        state.approval_ids = itertools.count(await database.last_id("approvals") + 1)
+        state.last_task_id = await database.last_id("tasks")
         for task in list(state.unfinished.values()):
             await state.find_with_predecessors(task.id)
         return state
@@ -72,9 +79,19 @@ class State:
         written.add_done_callback(publish)
         return asyncio.shield(written)
 
+    async def forget(self, task_ids: list[int]) -> None:
+        self._pruning.update(task_ids)
+        try:
+            await self.database.forget(task_ids)
+        finally:
+            self._pruning.clear()
+        for task_id in task_ids:
+            self._drop(task_id)
+        self.feed.start_over()
+
     async def find(self, task_id: int) -> Task:
-        if task_id not in self.tasks:
-            if not (task := await self.database.task(task_id)):
+        if task_id not in self.tasks or task_id in self._pruning:
+            if not (task := await self.database.task(task_id)) or task_id in self._pruning:
                 raise Refused("unknown_task", f"There is no task {task_id}. See `qd list`.")
             self.feed.tasks.setdefault(task_id, task)
             self.tasks.setdefault(task_id, task)
@@ -111,8 +128,17 @@ class State:
                         del self.approvals[record.id]
                 case Allowance():
                     self.limits.apply(record)
+                case LedgerEntry():
+                    self.totals.add(record)
+                case Raise():
+                    self.totals.raised[record.period] += record.nano
                 case Paused():
                     self.paused = record.value
+
+    def _drop(self, task_id: int) -> None:
+        self.tasks.pop(task_id, None)
+        self.feed.tasks.pop(task_id, None)
+        self._plans.pop(task_id, None)
 
     def _trim(self) -> None:
         """Forget old tasks, so that memory stays flat however long the daemon runs."""
@@ -121,7 +147,5 @@ class State:
         needed = {earlier for task in self.unfinished.values() for earlier in task.after}
         for task_id in self.tasks.keys() - self.unfinished.keys() - needed:
             if task_id <= self.last_task_id - RECENT_TASKS:
-                del self.tasks[task_id]
-                self.feed.tasks.pop(task_id, None)
-                self._plans.pop(task_id, None)
+                self._drop(task_id)
         self._trim_at = len(self.tasks) + _SPARE_TASKS

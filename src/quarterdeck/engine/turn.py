@@ -16,8 +16,9 @@ from quarterdeck.agents.contract import (
     Turn,
     TurnEnd,
 )
-from quarterdeck.engine import attachments, confinement, ledger, mail
+from quarterdeck.engine import attachments, confinement, mail
 from quarterdeck.engine.board.attending import briefing
+from quarterdeck.engine.budget_tab import Tab
 from quarterdeck.engine.countdown import Countdown
 from quarterdeck.engine.courier import Courier
 from quarterdeck.engine.permissions import Permissions
@@ -56,13 +57,16 @@ class AgentTurn:
         self._idle = Countdown(run.plan.idle_timeout, self._stop_now)
         self._over = asyncio.Event()
         self._asking = 0
-        self._started = self._reported = self._interrupted = False
+        self._started = self._interrupted = False
+        self._tab = Tab(run, self._name, self._stop_if_running)
         self.subscribed = self._route.payer == "subscription"  # or the agent has said so
         self.opened = False  # the agent has its prompt
 
     async def take(self, lead: str, attached: Sequence[Attachment]) -> TurnEnd:
         """The prompt is `lead` and the messages that wait. Nothing of the agent outlives this."""
         run, route, end = self._run, self._route, None
+        if excess := self._tab.why_no_turn():
+            return TurnEnd(failure=Reason.OVER_BUDGET, message=excess)
         waiting = mail.queued(run.task, self._name)
         parts = (lead, *(message.text for message in waiting), *briefing(run, self._board))
         prompt = "\n\n".join(filter(None, parts))
@@ -70,12 +74,15 @@ class AgentTurn:
         run.log(self._name, "prompt", prompt)
         try:
             await self._courier.send(waiting)
-            async with run.context.roster.recording(route, run.env, self._ran):
+            async with (
+                run.context.roster.recording(route, run.env, self._ran),
+                self._tab.priced_after(),
+            ):
                 end = await self._converse(ADAPTERS[route.protocol](turn, self))
             run.context.roster.learn(route, end)
         finally:
             if self._started:
-                self._book_the_rest()
+                self.attempt = self._tab.close(self.attempt)
             in_doubt = self._courier.finish(end, self._started)
             run.context.state.logs.end_speech(run.id, self._name)
             if self._board:
@@ -136,6 +143,8 @@ class AgentTurn:
         except TimeoutError:
             if not self._stop.expired():
                 raise
+            if self._tab.over:
+                return TurnEnd(failure=Reason.OVER_BUDGET, message=self._tab.over)
             if self._interrupted:
                 message = f"You stopped {agent}'s turn. Send it a message, or let it go on."
                 return TurnEnd(failure=Reason.TURN_INTERRUPTED, message=message)
@@ -163,6 +172,10 @@ class AgentTurn:
     def _stop_now(self) -> None:
         if not self._stop.expired():
             self._stop.reschedule(0)
+
+    def _stop_if_running(self) -> None:
+        if self._run.turns.get(self._name) is self:
+            self._stop_now()
 
     def _prompt_accepted(self) -> None:
         self.opened = True
@@ -198,13 +211,10 @@ class AgentTurn:
         self._prompt_accepted()
 
     def usage_so_far(self, usage: tuple[Usage, ...]) -> None:
-        if usage != self.attempt.unbooked:
-            self.attempt = replace(self.attempt, unbooked=usage)
-            self._run.context.state.save(self.attempt)
+        self.attempt = self._tab.seen(self.attempt, usage)
 
     def usage(self, usage: tuple[Usage, ...]) -> None:
-        self._reported = True
-        self._book(usage, partial=False)
+        self.attempt = self._tab.reported(self.attempt, usage)
 
     async def permission(self, request: Permission) -> Decision:
         assert self._site
@@ -241,18 +251,3 @@ class AgentTurn:
                 self._idle.reset()
                 for clock in filter(None, (self._idle, self._run.clock)):
                     clock.start()
-
-    def _book_the_rest(self) -> None:
-        if self.attempt.unbooked:
-            self._book(self.attempt.unbooked, partial=True)
-        elif not self._reported:  # it ran, so its cost is unknown and not zero
-            self._book((Usage(),), partial=False)
-
-    def _book(self, usage: Sequence[Usage], partial: bool) -> None:
-        before = self._run.task.package(self._name).mismatch
-        task, self.attempt, entries = ledger.book(
-            self._run.task, self.attempt, self._route, usage, partial
-        )
-        self._run.context.state.save(task, self.attempt, *entries)
-        if (mismatch := task.package(self._name).mismatch) and mismatch != before:
-            self.note(f"Model mismatch: {mismatch}.")

@@ -2,10 +2,13 @@
 
 from typing import Literal
 
+from quarterdeck.model.money import Raise
 from quarterdeck.model.record import Record
 from quarterdeck.model.rules import Decider, Rule
 
-Kind = Literal["permission", "question", "login", "handoff", "stopped", "billing", "landing"]
+Kind = Literal[
+    "permission", "question", "login", "handoff", "stopped", "billing", "budget", "landing"
+]
 Outcome = Literal["allowed", "denied", "answered", "expired", "withdrawn"]
 
 _HEADLINES = {
@@ -42,6 +45,7 @@ class Approval(Record, frozen=True):
     grant: str = ""  # a hash of what allowing it for the task would cover; empty if it cannot be
     scope: str = ""  # the same, in words
     rule: Rule | None = None  # one that would allow it from now on
+    raises: tuple[Raise, ...] = ()  # of the budgets, if it is allowed
     outcome: Outcome | None = None  # None while it waits
     answer: str = ""  # the reply to a question, or the reason for a denial
     decided_at: float | None = None

@@ -3,8 +3,11 @@
 import shlex
 
 from quarterdeck.model.env_files import is_env_file
+from quarterdeck.model.money import dollars
 from quarterdeck.model.plan import Check, PackagePlan, Plan, Route
 from quarterdeck.model.text import count, duration, one_line, visible
+
+LISTED_FIRST = 5
 
 
 def plan_rows(plan: Plan) -> list[tuple[str, str]]:
@@ -34,15 +37,19 @@ def plan_rows(plan: Plan) -> list[tuple[str, str]]:
         "Copies": [one_line(", ".join(plan.copy), 300), *_env_files(plan)] if plan.copy else [],
         "Checks": checks or [unchecked],
         "Limits": [f"{count(plan.rounds, 'rework round')}, {duration(plan.timeout)} of work"],
+        "Budget": _budget(plan),
         "Sandbox": [_sandbox(plan)],
         "Granted": _granted(plan),
         "Allowed": [plan.permissions],
         "Lands": [_landing(plan)],
         "Note": list(plan.notes),
     }
+    if len(plan.packages) > LISTED_FIRST:  # or they would push what is allowed out of view
+        sections["Team"] = sections.pop("Team")
     if plan.nowhere:
         sections = {
-            label: sections[label] for label in ("After", "Agent", "Attaches", "Allowed", "Note")
+            label: sections[label]
+            for label in ("After", "Agent", "Attaches", "Budget", "Allowed", "Note")
         }
     return [
         ("" if index else label, visible(value))
@@ -54,6 +61,23 @@ def plan_rows(plan: Plan) -> list[tuple[str, str]]:
 def _check_line(check: Check) -> str:
     kind = " (optional)" if check.optional else " (derived)" if check.derived else ""
     return shlex.join(check.argv) + kind
+
+
+def _budget(plan: Plan) -> list[str]:
+    if not (outlook := plan.outlook):
+        return []
+    left = (f"{dollars(max(each.left, 0))} left of {each.name}" for each in outlook.budgets)
+    rows = [", ".join(left) + ("; this should cost no API money" if outlook.free else "")]
+    if plan.request.over_budget:
+        rows.append("it may go OVER BUDGET, until it ends")
+    elif outlook.short:
+        rows.append(f"OVER BUDGET. {outlook.short[0].excess} It needs --over-budget.")
+    if outlook.economy is not None:
+        rows.append(f"the economy plan fits, at about {dollars(outlook.economy)}: --preset economy")
+    if outlook.unwatched:
+        counted = f"each turn counts as {dollars(outlook.assumed)}, and cannot be stopped midway"
+        rows.append(f"{', '.join(outlook.unwatched)} reports no cost: {counted}")
+    return rows
 
 
 def _sandbox(plan: Plan) -> str:
@@ -124,7 +148,8 @@ def _team(plan: Plan) -> list[str]:
 def _package_line(package: PackagePlan, plan: Plan) -> str:
     facts = [f"{package.role or 'no role'}, {mode_of(package)}", route_name(package.route)]
     facts += [f"after {', '.join(package.after)}"] if package.after else []
-    own = "" if package.brief == plan.request.text else f"{one_line(package.brief, 40)} · "
+    brief = one_line(package.brief.lstrip("#-* \n"), 40)
+    own = "" if package.brief == plan.request.text else f"{brief} · "
     return f"{package.id}: {own}{' · '.join(facts)}"
 
 

@@ -15,5 +15,10 @@ def is_mismatch(requested: str | None, reported: Collection[str]) -> bool:
     return not any(wanted in name if is_family else wanted == name for name in map(_bare, reported))
 
 
+def is_same(name: str, reported: str) -> bool:
+    """Whether they are one model, whatever date or provider either is given with."""
+    return _bare(name) == _bare(reported)
+
+
 def _bare(name: str) -> str:
     return _DECORATION.sub("", name.casefold())

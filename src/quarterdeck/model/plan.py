@@ -3,7 +3,7 @@
 from typing import Literal
 
 from quarterdeck.model.message import Attachment
-from quarterdeck.model.money import Payer, Prices
+from quarterdeck.model.money import Outlook, Payer, Prices
 from quarterdeck.model.record import Record
 from quarterdeck.model.routing import Preset
 from quarterdeck.model.settings import Declared
@@ -75,6 +75,8 @@ class Request(Record, frozen=True):
     native: bool = False
     in_place: bool = False
     read_only: bool = False
+    budget: float | None = None  # in dollars
+    over_budget: bool = False
 
 
 class Elsewhere(Record, frozen=True):
@@ -211,6 +213,7 @@ class Plan(Record, frozen=True):
     parts: tuple[Part, ...] = ()  # that its packages were made from, unless it is a plain task
     declared: tuple[Declared, ...] = ()  # the project's commands that confirming it trusts
     notes: tuple[str, ...] = ()
+    outlook: Outlook | None = None  # as it was shown; confirming looks again
 
     @property
     def nowhere(self) -> bool:

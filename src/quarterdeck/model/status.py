@@ -60,6 +60,7 @@ class Reason(StrEnum):
     LOST_RACE = "lost_race"
     MODEL_UNAVAILABLE = "model_unavailable"
     NO_CHANGES = "no_changes"
+    OVER_BUDGET = "over_budget"
     PICK = "pick"
     REVIEW_FAILED = "review_failed"
     SEND_UNKNOWN = "send_unknown"

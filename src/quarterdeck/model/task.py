@@ -8,7 +8,7 @@ from quarterdeck.model.agent_copy import Copy
 from quarterdeck.model.findings import Finding, Findings
 from quarterdeck.model.message import Attachment, Message
 from quarterdeck.model.models import is_mismatch
-from quarterdeck.model.money import Spend, Usage
+from quarterdeck.model.money import BudgetKind, Spend, Usage
 from quarterdeck.model.plan import Race, Route
 from quarterdeck.model.record import Record
 from quarterdeck.model.routing import Leg
@@ -171,6 +171,9 @@ class Task(Record, frozen=True):
     continues: int | None = None  # the landed task whose conversation it goes on with
     continued_by: int | None = None
     grants: tuple[str, ...] = ()  # of the permissions that were allowed for the whole task
+    budget: int | None = None
+    charged: int = 0  # to that budget
+    waived: tuple[BudgetKind, ...] = ()  # the budgets that it may go over, until it ends
     scripted: bool = False
     started_at: float | None = None
     ended_at: float | None = None

@@ -1,13 +1,13 @@
 """The JSON that scripts rely on. Add to it freely; never rename or remove."""
 
-from typing import Any, get_args
+from typing import Any
 
 from msgspec.structs import asdict
 
 from quarterdeck.model.approval import Approval
 from quarterdeck.model.findings import Findings
 from quarterdeck.model.message import Message
-from quarterdeck.model.money import NANO, CostSummary, Payer, Spend
+from quarterdeck.model.money import NANO, Spend
 from quarterdeck.model.plan import Check, Plan
 from quarterdeck.model.task import Attempt, CheckResult, Package, Task, Verdict
 from quarterdeck.protocol.events import Report
@@ -28,6 +28,7 @@ def task(task: Task) -> Json:
         ],
         "packages": [_package(package) for package in task.packages],
         **_spend(task.spend),
+        "budget_usd": None if task.budget is None else task.budget / NANO,
     }
 
 
@@ -39,6 +40,7 @@ def plan(plan: Plan) -> Json:
         "race": plan.race,
         "checks": [_check(check) for check in plan.checks],
         "attachments": [attachment.path for attachment in plan.attachments],
+        "over_budget": [budget.kind for budget in plan.outlook.short] if plan.outlook else [],
         "packages": [
             {
                 **_pick(package, "id brief after role read_only reviews checklist files"),
@@ -69,20 +71,6 @@ def message(message: Message) -> Json:
 
 def approval(approval: Approval) -> Json:
     return {**asdict(approval), "rule": approval.rule and asdict(approval.rule)}
-
-
-def cost(cost: CostSummary) -> Json:
-    return {
-        **{
-            f"{payer}_usd": cost.by_payer.get(payer, Spend()).nano / NANO
-            for payer in get_args(Payer)
-        },
-        "unpriced": cost.total.unpriced,
-        "usage": asdict(cost.total.tokens),
-        "today": _total(cost.today),
-        "month": _total(cost.month),
-        "agents": {agent: _total(spend) for agent, spend in cost.by_agent.items()},
-    }
 
 
 def _package(package: Package) -> Json:
@@ -118,12 +106,7 @@ def _check(check: Check) -> Json:
 
 
 def _spend(spend: Spend) -> Json:
-    return {"usage": asdict(spend.tokens), "cost_usd": spend.usd}
-
-
-def _total(spend: Spend) -> Json:
-    known = spend.nano / NANO
-    return {"known_usd": known, "unpriced": spend.unpriced, "usage": asdict(spend.tokens)}
+    return {"usage": asdict(spend.tokens), "cost_usd": spend.usd, "partial": spend.partial > 0}
 
 
 def _pick(record: object, names: str) -> Json:

@@ -4,10 +4,9 @@ import asyncio
 import logging
 import sqlite3
 import time
-from collections.abc import Iterable
-from datetime import date
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, Literal, TypeVar, cast
 
 import aiosqlite
 import msgspec
@@ -15,10 +14,12 @@ import msgspec
 from quarterdeck.model.approval import Approval
 from quarterdeck.model.board import Entry
 from quarterdeck.model.errors import QuarterdeckError
-from quarterdeck.model.money import Allowance, Payer, Spend, Tokens
+from quarterdeck.model.money import Allowance
 from quarterdeck.model.plan import Plan
 from quarterdeck.model.rules import AuditEntry
 from quarterdeck.model.task import Attempt, CheckResult, Task
+from quarterdeck.store.ledger import LedgerReader
+from quarterdeck.store.ledger_pruning import forgetting
 from quarterdeck.store.rows import Statement, Storable, statement
 from quarterdeck.store.schema import migrate
 
@@ -34,6 +35,7 @@ log = logging.getLogger(__name__)
 class Database:
     def __init__(self, writer: aiosqlite.Connection, reader: aiosqlite.Connection) -> None:
         self._writer, self._reader = writer, reader
+        self.ledger = LedgerReader(reader)
         self._queue: list[_Write] = []
         self._flusher: asyncio.Task[None] | None = None
         self.trouble: str | None = None  # why writes are held up, other than by a lock
@@ -55,8 +57,14 @@ class Database:
 
     def write(self, records: Iterable[Storable]) -> asyncio.Future[None]:
         """Store all or none, in the order of the calls. The future is done once that is durable."""
+        return self._write([statement(record) for record in records])
+
+    def forget(self, tasks: Sequence[int]) -> asyncio.Future[None]:
+        return self._write(forgetting(tasks))
+
+    def _write(self, statements: list[Statement]) -> asyncio.Future[None]:
         done = asyncio.get_running_loop().create_future()
-        self._queue.append(([statement(record) for record in records], done))
+        self._queue.append((statements, done))
         self._flusher = self._flusher or asyncio.create_task(self._flush())
         return done
 
@@ -146,8 +154,11 @@ class Database:
         sql = "SELECT record FROM audit WHERE ?1 IS NULL OR task = ?1 ORDER BY id DESC LIMIT ?2"
         return await self._all(AuditEntry, sql, task_id, limit)
 
-    async def last_approval_id(self) -> int:
-        return await self._one(int, "SELECT CAST(coalesce(max(id), 0) AS TEXT) FROM approvals") or 0
+    async def last_id(self, table: Literal["tasks", "approvals"]) -> int:
+        """Also of those that were pruned."""
+        ids = f"SELECT max(id) AS id FROM {table} UNION SELECT value FROM flags WHERE name = ?"
+        sql = f"SELECT CAST(coalesce(max(id), 0) AS TEXT) FROM ({ids})"
+        return await self._one(int, sql, f"last_{table}") or 0
 
     async def receipt(self, command_id: str, result_type: type[T]) -> T | None:
         sql = "SELECT result FROM receipts WHERE command = ?"
@@ -179,13 +190,6 @@ class Database:
     async def paused(self) -> bool:
         sql = "SELECT 1 FROM flags WHERE name = 'paused' AND value"
         return bool(await self._reader.execute_fetchall(sql))
-
-    async def daily_spend(self) -> dict[tuple[date, str, Payer], Spend]:
-        rows = await self._reader.execute_fetchall("SELECT * FROM daily_spend")
-        return {
-            (date.fromisoformat(day), agent, payer): Spend(Tokens(*tokens), nano, unpriced)
-            for day, agent, payer, *tokens, nano, unpriced in rows
-        }
 
     async def _all(self, kind: type[T], sql: str, *values: Any) -> list[T]:
         decode = msgspec.json.Decoder(kind).decode

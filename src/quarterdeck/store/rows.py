@@ -2,16 +2,16 @@
 
 import time
 from dataclasses import dataclass
-from datetime import date
 
 import msgspec
 
 from quarterdeck.model.approval import Approval
 from quarterdeck.model.board import Entry, Lock, Posted
-from quarterdeck.model.money import Allowance, LedgerEntry
+from quarterdeck.model.money import Allowance, LedgerEntry, Raise
 from quarterdeck.model.plan import Plan
 from quarterdeck.model.rules import AuditEntry
 from quarterdeck.model.task import Attempt, CheckResult, Task
+from quarterdeck.store import ledger
 from quarterdeck.system.scrub import scrubbed
 
 
@@ -50,11 +50,12 @@ Storable = (
     | Approval
     | AuditEntry
     | LedgerEntry
+    | Raise
     | Receipt
     | Baseline
     | Allowance
     | Paused
-) | Entry
+)
 Statement = tuple[str, tuple[object, ...]]
 
 
@@ -77,7 +78,9 @@ def statement(record: Storable) -> Statement:
         case AuditEntry():  # a decided approval is entered by a trigger
             return "INSERT INTO audit VALUES (NULL, NULL, ?, ?)", (record.task, _json(record))
         case LedgerEntry():
-            return f"INSERT INTO ledger VALUES ({', '.join('?' * 16)})", _ledger_row(record)
+            return ledger.appending(record)
+        case Raise():
+            return ledger.raising(record)
         case Receipt():
             return "REPLACE INTO receipts VALUES (?, ?)", (record.command, _json(record.result))
         case Baseline():
@@ -97,17 +100,6 @@ def statement(record: Storable) -> Statement:
 def _as_stored(plan: Plan) -> Plan:
     lost = any(scrubbed(package) is not package for package in plan.packages)
     return msgspec.structs.replace(plan, secret_lost=True) if lost else plan
-
-
-def _ledger_row(entry: LedgerEntry) -> tuple[object, ...]:
-    usage = entry.usage
-    return (
-        *(entry.task, entry.package, entry.attempt, entry.position),
-        *(entry.at, date.fromtimestamp(entry.at).isoformat(), entry.agent, usage.payer),
-        *(entry.requested_model, usage.model, entry.partial),
-        *msgspec.structs.astuple(usage.tokens),
-        usage.nano,
-    )
 
 
 def _json(value: object) -> str:

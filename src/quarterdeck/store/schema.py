@@ -7,6 +7,7 @@ from pathlib import Path
 import aiosqlite
 
 from quarterdeck.model.errors import QuarterdeckError
+from quarterdeck.store.ledger_schema import LEDGER
 
 # Append only: a database at version N has had the first N applied.
 MIGRATIONS = (
@@ -53,31 +54,8 @@ MIGRATIONS = (
     CREATE INDEX board_by_project ON board (project, active, id);
     CREATE TABLE allowances (account TEXT PRIMARY KEY, record TEXT NOT NULL);
     CREATE TABLE flags (name TEXT PRIMARY KEY, value INTEGER NOT NULL);
-
-    CREATE TABLE ledger (
-        task INTEGER, package TEXT, attempt INTEGER, position INTEGER,
-        at REAL NOT NULL, day TEXT NOT NULL, agent TEXT NOT NULL, payer TEXT NOT NULL,
-        requested_model TEXT, model TEXT, partial INTEGER NOT NULL,
-        input INTEGER NOT NULL, cache_read INTEGER NOT NULL, cache_write INTEGER NOT NULL,
-        output INTEGER NOT NULL, nano INTEGER,
-        PRIMARY KEY (task, package, attempt, position)
-    );
-    CREATE TABLE daily_spend (
-        day TEXT, agent TEXT, payer TEXT,
-        input INTEGER, cache_read INTEGER, cache_write INTEGER, output INTEGER,
-        nano INTEGER, unpriced INTEGER,
-        PRIMARY KEY (day, agent, payer)
-    );
-    CREATE TRIGGER add_to_daily_spend AFTER INSERT ON ledger BEGIN
-        INSERT INTO daily_spend VALUES (
-            new.day, new.agent, new.payer, new.input, new.cache_read, new.cache_write, new.output,
-            coalesce(new.nano, 0), new.nano IS NULL
-        ) ON CONFLICT (day, agent, payer) DO UPDATE SET
-            input = input + excluded.input, cache_read = cache_read + excluded.cache_read,
-            cache_write = cache_write + excluded.cache_write, output = output + excluded.output,
-            nano = nano + excluded.nano, unpriced = unpriced + excluded.unpriced;
-    END;
-    """,
+    """
+    + LEDGER,
 )
 
 

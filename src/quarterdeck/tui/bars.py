@@ -6,6 +6,7 @@ from textual.content import Content
 
 from quarterdeck.model.status import Status
 from quarterdeck.tui.canvas import Canvas, Line
+from quarterdeck.tui.cost.figures import today
 from quarterdeck.tui.look import ACTIVE, BAD, MUTED, WARN, short_path, spread, text
 from quarterdeck.tui.mirror import Mirror, Place
 
@@ -49,7 +50,7 @@ class Header(Canvas):
             parts.append(text("‖ paused", f"bold {WARN}"))
         if waiting:
             parts.append(text(f"! {waiting} need{'s' * (waiting == 1)} you", f"bold {WARN}"))
-        return GAP.join([*parts, text("today ", MUTED) + text(str(mirror.cost.today))])
+        return GAP.join([*parts, today(mirror.cost, self.size.width >= 100)])
 
 
 class Footer(Canvas):

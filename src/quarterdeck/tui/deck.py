@@ -163,6 +163,8 @@ class Deck(Screen[None], inherit_bindings=False):
             self.terminals.next_terminal(by)
         elif self.pane is self.approvals:
             self.approvals.step(by)
+        elif self.ledger.whole:
+            self.ledger.step(by)
         else:
             self.run.step(by)
 

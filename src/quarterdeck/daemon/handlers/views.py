@@ -1,14 +1,13 @@
 """Looking at tasks, logs, diffs and cost, once or as they change."""
 
 import asyncio
+import time
 from collections.abc import AsyncIterator
-from datetime import date, datetime, time, timedelta
 
 from quarterdeck.daemon.handlers.table import Caller, handles
 from quarterdeck.daemon.services import Services
 from quarterdeck.engine.state import RECENT_TASKS, State
 from quarterdeck.model.log import LogPage
-from quarterdeck.model.money import CostSummary
 from quarterdeck.model.task import Task
 from quarterdeck.protocol import commands
 from quarterdeck.protocol.events import Report, Update
@@ -42,11 +41,6 @@ async def wait(services: Services, caller: Caller, command: commands.Wait) -> li
 
 
 @handles
-async def get_cost(services: Services, caller: Caller, command: commands.GetCost) -> CostSummary:
-    return services.engine.state.feed.cost()
-
-
-@handles
 async def read_log(
     services: Services, caller: Caller, command: commands.ReadLog
 ) -> AsyncIterator[LogPage]:
@@ -76,7 +70,7 @@ async def subscribe(
         while True:
             yield update
             try:
-                async with asyncio.timeout(_seconds_until_midnight()):
+                async with asyncio.timeout(services.engine.budgets.midnight() - time.time() + 1):
                     await watcher.woken()
             except TimeoutError:
                 watcher.cost = True  # "today" starts again
@@ -95,8 +89,3 @@ def _snapshot(state: State) -> Update:
     tasks.sort(key=lambda task: task.id)
     approvals = tuple(feed.approvals.values())
     return Update(feed.sequence, True, tuple(tasks), approvals, feed.cost(), feed.paused)
-
-
-def _seconds_until_midnight() -> float:
-    midnight = datetime.combine(date.today() + timedelta(1), time())
-    return midnight.timestamp() - datetime.now().timestamp() + 1

@@ -28,6 +28,7 @@ OPTIONS = (
     Option("rounds", "Rounds", "of rework"),
     Option("priority", "Priority", "higher starts first"),
     Option("timeout", "Timeout", "in seconds"),
+    Option("budget", "Budget", "in dollars"),
     Option("after", "After", "task ids"),
     Option("workflow", "Workflow", "plan, build, review, test…"),
     Option("team", "Team", "split it into packages", Toggle),
@@ -76,6 +77,7 @@ _TAKES = {
     "rounds": "a whole number",
     "priority": "a whole number",
     "timeout": "a number of seconds",
+    "budget": "a number of dollars",
     "after": "task ids, such as 4, 7",
 }
 
@@ -88,6 +90,8 @@ def _shaped(option: Option, typed: str, project: str) -> object:
             return [line for line in typed.split("\n") if line.strip()]
         case "after" | "race":
             return typed.replace(",", " ").split()
+        case "budget":
+            return typed.removeprefix("$")
         case "priority":
             return typed.removeprefix("+")
         case "project" | "packages_file":

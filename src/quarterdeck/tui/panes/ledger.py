@@ -1,22 +1,21 @@
-"""Pane 5: what has been spent."""
+"""Pane 5: what has been spent. Zoomed, it is the whole report."""
 
-from collections.abc import Sequence
+from datetime import date, timedelta
 
 from textual.content import Content
 
+from quarterdeck.model.cost import CostReport
+from quarterdeck.model.errors import QuarterdeckError
 from quarterdeck.model.money import CostSummary, Spend
-from quarterdeck.model.text import count
+from quarterdeck.protocol.cost_commands import GetCostReport
 from quarterdeck.tui.canvas import Line, Pager
-from quarterdeck.tui.look import ACTIVE, MUTED, WARN, spread, text
+from quarterdeck.tui.cost import views
+from quarterdeck.tui.look import BAD, MUTED, text
 from quarterdeck.tui.mirror import Mirror
+from quarterdeck.tui.work import in_background
 
-BARS = "▂▃▄▅▆▇█"
-_PAYERS = {
-    "api": "on an API key",
-    "subscription": "on a subscription",
-    "unknown": "payer unknown",
-    "scripted": "made up",
-}
+PERIODS = ("30 days", "this month", "7 days", "today", "all time")
+SHARES = 10
 
 
 class LedgerPane(Pager, can_focus=True):
@@ -24,57 +23,68 @@ class LedgerPane(Pager, can_focus=True):
         super().__init__(id="ledger")
         self._mirror = mirror
         self._cost: CostSummary | None = None
+        self._period = PERIODS[0]
+        self._asking = self._outdated = False
         mirror.listen(self._follow)
 
+    @property
+    def whole(self) -> bool:
+        return self.has_class("current") and self.screen.has_class("zoomed")
+
     def on_resize(self) -> None:
-        self.update(_lines(self._cost, self.size.width) if self._cost else ())
+        if not (cost := self._cost):
+            return
+        if cost.total == Spend() and not cost.budgets and not cost.windows:
+            self.update([Line(text("Nothing spent yet.", MUTED))])
+        elif not self.whole:
+            self.update(list(views.summary(cost, self.size.width, self._mirror.now())))
+        else:
+            self._outdated = True
+            if not self._asking:
+                self._asking = True
+                in_background(self, self._ask)
+
+    def step(self, by: int) -> None:
+        self._period = PERIODS[(PERIODS.index(self._period) + by) % len(PERIODS)]
+        self.on_resize()
 
     def captions(self) -> tuple[Content, Content]:
         title = text("5 Ledger")
-        if self._cost and not self.size.height:
-            title += text(f"  month {self._cost.month}", "not bold $foreground")
+        if self.whole:
+            for period in PERIODS:
+                style = "underline" if period == self._period else f"not bold {MUTED}"
+                title += text("  ") + text(period, style)
+        elif self._cost and not self.size.height:
+            title += text(f"  month {self._cost.month.money}", "not bold $foreground")
         return title, text(self.position if self.has_class("current") else "")
+
+    async def _ask(self) -> None:
+        """One question at a time, however fast the ledger grows."""
+        try:
+            while self._outdated:
+                self._outdated, period = False, self._period
+                report = await self._report(period)
+                if self.whole:
+                    self.update(list(views.full(report, period, self.size.width)))
+        except QuarterdeckError as error:
+            self.update([Line(text(error.message, BAD))])
+        finally:
+            self._asking = False
+
+    async def _report(self, period: str) -> CostReport:
+        today = self._mirror.cost.date
+        since: dict[str, date] = {
+            "30 days": today - timedelta(29),
+            "this month": today.replace(day=1),
+            "7 days": today - timedelta(6),
+            "today": today,
+        }
+        asked = GetCostReport(
+            since.get(period), None, ("project", "agent", "model", "task"), SHARES
+        )
+        return await self._mirror.client.call(asked)
 
     def _follow(self) -> None:
         if self._mirror.connections and self._mirror.cost is not self._cost:
             self._cost = self._mirror.cost
             self.on_resize()
-
-
-def sparkline(days: Sequence[Spend]) -> Content:
-    """A bar a day. A day whose whole cost is unknown is a question mark, not a low bar."""
-    most = max((day.nano for day in days), default=0)
-
-    def bar(day: Spend) -> Content:
-        if day.nano > 0:
-            height = BARS[day.nano * (len(BARS) - 1) // most]
-            return text(height, WARN if day.unpriced else ACTIVE)
-        return text("?", WARN) if day.unpriced else text("▁", "$panel")
-
-    return text("").join(map(bar, days))
-
-
-def _lines(cost: CostSummary, width: int) -> list[Line]:
-    def row(label: str, spend: Spend) -> Line:
-        amount = text(str(spend), WARN if spend.unpriced else "")
-        return Line(spread(text(label), amount, width), wraps=False)
-
-    def note(words: str) -> Line:
-        return Line(text(words, MUTED))
-
-    if cost.total == Spend():
-        return [note("Nothing spent yet.")]
-    days = cost.days[-max(width - 8, 1) :]
-    lines = [
-        Line(spread(text(f"{len(days)} days", MUTED), sparkline(days), width), wraps=False),
-        row("today", cost.today),
-        row("this month", cost.month),
-        row("all time", cost.total),
-        *(row(f"  by {agent}", spend) for agent, spend in sorted(cost.by_agent.items())),
-        *(row(f"  {_PAYERS[payer]}", spend) for payer, spend in sorted(cost.by_payer.items())),
-        note(f"{cost.total.tokens.total:,} tokens"),
-    ]
-    if cost.total.unpriced:
-        unknown = count(cost.total.unpriced, "charge")
-        lines.append(Line(text(f"? {unknown} of unknown cost", WARN)))
-    return lines
