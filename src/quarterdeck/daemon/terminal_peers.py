@@ -65,5 +65,5 @@ def _agent_in(argv: Sequence[str], services: Services, env: Environment) -> str:
     if argv and (agent := paths.get(argv[0]) or names.get(os.path.basename(argv[0]))):
         return agent
     raise Refused(
-        "no_board", f"Only these can join the board from a terminal: {', '.join(JOINERS)}."
+        "no_board", f"Only these agents can join the board: {', '.join(JOINERS)}."
     )

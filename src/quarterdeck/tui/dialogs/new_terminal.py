@@ -16,7 +16,7 @@ from quarterdeck.protocol.terminal_commands import ListTargets, OpenTerminal
 from quarterdeck.tui.canvas import Line
 from quarterdeck.tui.dialogs.base import Dialog, Passage
 from quarterdeck.tui.dialogs.fields import Word
-from quarterdeck.tui.look import WARN, list_row, short_path, text
+from quarterdeck.tui.look import WARN, hint, list_row, short_path, text
 from quarterdeck.tui.work import in_background
 
 if TYPE_CHECKING:
@@ -30,6 +30,7 @@ class NewTerminal(Dialog):
         Binding("enter", "open", priority=True),
         Binding("down", "choose(1)", priority=True),
         Binding("up", "choose(-1)", priority=True),
+        Binding("ctrl+o", "board", priority=True),
         Binding("tab,shift+tab", "app.focus_next", priority=True),
     ]
 
@@ -37,6 +38,7 @@ class NewTerminal(Dialog):
         super().__init__("New terminal")
         self._deck, self._opened = deck, opened
         self._targets, self._chosen = [_SHELL], 0
+        self._board, self._joins = Static(), False
         self._list = Passage(id="targets")
         self._command = Word("", "your login shell", id="command")
         self._folder = Word(short_path(deck.place.project), "the project", id="folder")
@@ -49,6 +51,8 @@ class NewTerminal(Dialog):
             *(Static("Command", classes="label"), self._command),
             *(Static("Folder", classes="label"), self._folder),
         )
+        self._show_board()
+        yield self._board
         yield Static(text(f"It runs as you, {UNCONFINED}.", WARN))
 
     def on_mount(self) -> None:
@@ -61,6 +65,10 @@ class NewTerminal(Dialog):
         self._command.action_end()
         self._show_choice()
 
+    def action_board(self) -> None:
+        self._joins = not self._joins
+        self._show_board()
+
     def action_open(self) -> None:
         self.attempt(self._open)
 
@@ -72,7 +80,8 @@ class NewTerminal(Dialog):
         typed = os.path.expanduser(self._folder.value.strip())
         folder = os.path.normpath(os.path.join(self._deck.place.project, typed))
         size = self._deck.terminals.view.room or (80, 24)
-        opened = await self._deck.mirror.client.call(OpenTerminal(folder, argv, *size))
+        order = OpenTerminal(folder, argv, *size, board=self._joins)
+        opened = await self._deck.mirror.client.call(order)
         if self.is_current:
             await self.dismiss()
             self._opened(opened)
@@ -84,6 +93,10 @@ class NewTerminal(Dialog):
             self.refuse(error.message)
         self._show_choice()
         self._list.refresh(layout=True)
+
+    def _show_board(self) -> None:
+        box = "[x]" if self._joins else "[ ]"
+        self._board.update(hint("ctrl+o", f"{box} The agent joins the project's board"))
 
     def _show_choice(self) -> None:
         width = max(len(target.label) for target in self._targets) + 1

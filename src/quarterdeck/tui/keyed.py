@@ -1,0 +1,84 @@
+"""A whole screen whose keys are declared once, for its footer and its `?` menu too."""
+
+import asyncio
+import inspect
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
+from typing import TYPE_CHECKING, Any, Generic, Literal, NamedTuple, TypeVar
+
+from textual import events
+from textual.content import Content
+from textual.screen import Screen
+
+from quarterdeck.tui.actions import key_name
+from quarterdeck.tui.bars import Footer
+from quarterdeck.tui.canvas import Pager
+from quarterdeck.tui.dialogs.menu import Entry, Menu
+from quarterdeck.tui.look import hint, stylesheet, text
+
+if TYPE_CHECKING:
+    from quarterdeck.tui.deck import Deck
+
+S = TypeVar("S")
+
+ARRIVAL_SECONDS = 2
+
+
+class Key(NamedTuple, Generic[S]):
+    keys: tuple[str, ...]
+    help: str
+    run: Callable[[S], object]
+    why_not: Callable[[S], str | None] = lambda view: None
+    label: str = ""  # with one, the footer offers it
+    side: Literal["left", "right"] = "left"
+
+
+class KeyedScreen(Screen[None], inherit_bindings=False):
+    AUTO_FOCUS = ""
+
+    def __init__(self, deck: "Deck", name: str, keys: Sequence[Key[Any]]) -> None:
+        """`name` is also that of its stylesheet."""
+        super().__init__(id=name)
+        self.css_path = [stylesheet(name)]
+        self.deck, self._keys, self._heading = deck, keys, f"Keys on the {name.title()} screen"
+        self.footer = Footer(self._hints)
+        self.arrived = asyncio.Event()  # its first data has
+
+    async def take(self, event: events.Key | events.Paste) -> bool:
+        name = key_name(event) if isinstance(event, events.Key) else ""
+        if key := next((each for each in self._keys if name in each.keys), None):
+            await self.perform(key)
+        return True
+
+    async def perform(self, key: Key[Any]) -> None:
+        if key.side != "right":  # a key that was typed ahead needs the data
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self.arrived.wait(), ARRIVAL_SECONDS)
+        self.app.clear_notifications()
+        if reason := key.why_not(self):
+            self.deck.say(f"Not now: {reason}.")
+        elif inspect.isawaitable(done := key.run(self)):
+            await done
+
+    def page(self, pager: Pager, by: int) -> None:
+        pager.move(by * max(pager.size.height - 1, 1))
+
+    async def help(self) -> None:
+        entries = [
+            Entry(key.keys[0], key.help, partial(self.perform, key), key.why_not(self))
+            for key in self._keys
+        ]
+        await self.deck.open(Menu(self._heading, lambda _: entries))
+
+    def close(self) -> None:
+        if self.app.screen is self:
+            self.dismiss()
+
+    def _hints(self) -> tuple[list[Content], Content]:
+        offered = [key for key in self._keys if key.label and not key.why_not(self)]
+        left, right = (
+            [hint(key.keys[0], key.label) for key in offered if key.side == side]
+            for side in ("left", "right")
+        )
+        return left, text("  ").join(right)
