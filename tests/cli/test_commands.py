@@ -118,7 +118,7 @@ def test_bad_input_is_refused_by_name_and_queues_nothing(world):
     [
         (b"[[checks]\n", "line 1"),
         (b"[[check]]\ncmd = 'true'", "`check`"),
-        (b"[[checks]]\ncmd = 5", "checks[0].cmd"),
+        (b"[[checks]]\ncmd = 5", "checks.1.cmd"),
         ("setup = []".encode("utf-16"), "UTF-8"),
         (b"copy = ['../secret']", "../secret"),
     ],

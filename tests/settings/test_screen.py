@@ -26,6 +26,8 @@ async def test_problems_are_shown_and_commands_are_trusted(world, screen):
         await user.sees("Checks  cat README.md")
         user.press("y")
         await user.sees("roundz", without="are new")
+        user.press("X", "enter", "y")
+        await user.sees("concurrency", without="roundz")
     assert world.qd_json("verify")["passed"]
 
 
@@ -36,3 +38,13 @@ async def test_verifying_asks_for_trust_first(world, screen):
         await user.sees("Trust the project's commands?", "cat README.md")
         user.press("y")
         await user.sees("Passed")
+
+
+async def test_a_check_is_added_and_removed(world, screen):
+    async with screen() as user:
+        user.press(",", "/", *"checks.1", "enter", "enter", "tab", *"ls -l", "enter")
+        await user.sees("checks.1.timeout", '"ls -l"')
+        assert [check.argv for check in world.plan("Tidy").checks] == [("ls", "-l")]
+        user.press("x", "y")
+        await user.sees("enter adds one", without="checks.1.timeout")
+    assert world.plan("Tidy").checks == ()

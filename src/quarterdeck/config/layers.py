@@ -1,5 +1,6 @@
 """Putting a project's values over the user's, and telling where each value comes from."""
 
+import dataclasses
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -59,7 +60,7 @@ def _order(name: str, shape: Shape) -> int:
 def _listed(
     key: Key, shape: Shape, layers: Sequence[Layer], entry: bool = False, pattern: bool = False
 ) -> Iterator[Setting]:
-    """Of an entry that the user added, only what it sets is listed."""
+    """Of an entry that the user named, only what it sets is listed."""
     value: Any = layers[-1].values if layers else None
     if shape.fields and isinstance(value, dict | None):
         for name, field in shape.fields.items():
@@ -74,9 +75,10 @@ def _listed(
             yield _setting(key, shape, layers, pattern)
         for number, each in enumerate(value or (), 1):
             own = [layers[-1]._replace(values=each)]
-            yield from _listed((*key, str(number)), shape.listed, own, True)
-        following = str(len(value or ()) + 1)
-        yield from _listed((*key, following), shape.listed, (), pattern=True)
+            yield from _listed((*key, str(number)), shape.listed, own)
+        needed = {name: each for name, each in shape.listed.fields.items() if each.required}
+        following = dataclasses.replace(shape.listed, fields=needed if len(needed) == 1 else {})
+        yield from _listed((*key, str(len(value or ()) + 1)), following, (), pattern=True)
     else:
         yield _setting(key, shape, layers, pattern)
 
@@ -94,6 +96,7 @@ def _setting(key: Key, shape: Shape, layers: Sequence[Layer], pattern: bool) -> 
         words.takes(shape.annotation),
         words.written(shape.default),
         ("project",) if is_projects_own(key) else scopes,
+        words.dotted(key[:-1] if shape.required else key),
         pattern,
     )
 

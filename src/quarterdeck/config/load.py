@@ -89,8 +89,7 @@ def read_text(path: Path | str) -> str:
 
 
 def parse(text: str, file: str, schema: type[S]) -> Reading[S]:
-    reading: Reading[S] = _parse(text, file, schema)  # type: ignore[arg-type]
-    return reading
+    return _parse(text, file, schema)
 
 
 @lru_cache(maxsize=32)

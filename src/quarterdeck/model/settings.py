@@ -32,6 +32,7 @@ class Setting(Struct, frozen=True):
     takes: str
     default: str
     scopes: tuple[Scope, ...]  # the files that may set it
+    removal: str  # the key that unsetting removes: the whole entry, if that needs this one
     pattern: bool = False  # it stands for an entry that could be added
 
 

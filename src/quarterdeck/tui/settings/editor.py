@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 
+from quarterdeck.model.errors import Refused
 from quarterdeck.model.settings import Scope, Setting
 from quarterdeck.tui.canvas import Line
 from quarterdeck.tui.dialogs.fields import Toggle
@@ -9,10 +10,6 @@ from quarterdeck.tui.dialogs.sheets import Field, Form
 from quarterdeck.tui.look import MUTED, text
 
 Save = Callable[[Scope, str, str | None], Awaitable[None]]
-
-
-def scope_of(setting: Setting) -> Scope:
-    return "project" if setting.source == "project" else setting.scopes[0]
 
 
 class Editor(Form):
@@ -27,11 +24,13 @@ class Editor(Form):
         about = [Line(text(f"{setting.help}.")), Line(text(f"Takes {setting.takes}.", MUTED))]
         super().__init__(f"Set {setting.key}", about, fields, "save", lambda _: self._send())
 
-    def action_submit(self) -> None:
+    async def action_submit(self) -> None:
         self.attempt(self._send)
 
     async def _send(self) -> None:
         values = {str(field.id): field.value.strip() for field in self._fields}
         scope = "project" if values.get("project") else self._setting.scopes[0]
-        await self._save(scope, values.get("key", self._setting.key), values["value"] or None)
+        if "NAME" in (key := values.get("key", self._setting.key)).split("."):
+            raise Refused("bad_setting", "Put a name of your own in place of NAME.")
+        await self._save(scope, key, values["value"] or None)
         self.action_close()

@@ -26,6 +26,11 @@ def _is_set(view: "SettingsScreen") -> str | None:
     return "it is set under [projects]" if setting.source == "global, for this project" else None
 
 
+def _mistaken(view: "SettingsScreen") -> str | None:
+    problems = view.overview.problems if view.overview else ()
+    return None if any(problem.key for problem in problems) else "no key is wrong"
+
+
 def _untrusted(view: "SettingsScreen") -> str | None:
     if not view.overview or not view.overview.commands:
         return "the project declares no commands"
@@ -36,6 +41,8 @@ def _untrusted(view: "SettingsScreen") -> str | None:
 KEYS = (
     Key(("enter", "e"), "Change the setting", lambda v: v.edit(), _chosen, "change"),
     Key(("x",), "Remove it from its file", lambda v: v.unset(), _is_set, "unset"),
+    Key(("X",), "Remove a key that is listed as a problem", lambda v: v.remove_mistake(),
+        _mistaken, "drop a mistake"),
     Key(("/",), "Filter by key, help or source", lambda v: v.filter(), label="filter"),
     Key(("t",), "See the project's commands, and trust them", lambda v: v.trust(), _untrusted,
         "trust"),

@@ -20,7 +20,7 @@ from quarterdeck.tui.canvas import Line, Pager, paragraphs
 from quarterdeck.tui.dialogs.base import Passage
 from quarterdeck.tui.dialogs.menu import Entry, Menu
 from quarterdeck.tui.look import BAD, hint, short_path, stylesheet, text
-from quarterdeck.tui.settings.editor import Editor, scope_of
+from quarterdeck.tui.settings.editor import Editor
 from quarterdeck.tui.settings.keys import KEYS, Key
 from quarterdeck.tui.settings.panes import SettingList, problem_lines, setting_lines
 from quarterdeck.tui.settings.trust import ask_for_trust
@@ -92,9 +92,15 @@ class SettingsScreen(Screen[None], inherit_bindings=False):
     async def unset(self) -> None:
         setting = self.values.selected
         assert setting and setting.file
-        effect = f"This removes {setting.written} from {short_path(setting.file)}."
-        work = partial(self._save, scope_of(setting), setting.key, None)
-        await self._deck.verbs.confirm(f"Unset {setting.key}?", effect, "unset it", work)
+        await self._remove(setting.removal, setting.file)
+
+    async def remove_mistake(self) -> None:
+        entries = [
+            Entry("", problem.cause, partial(self._remove, problem.key, problem.file))
+            for problem in (self.overview.problems if self.overview else ())
+            if problem.key
+        ]
+        await self._deck.open(Menu("Remove which key?", lambda _: entries))
 
     async def trust(self) -> None:
         assert self.overview and self.overview.commands
@@ -116,6 +122,12 @@ class SettingsScreen(Screen[None], inherit_bindings=False):
             self.dismiss()
             if self._deck.mirror.live:
                 self._deck.verbs.start(self._deck.mirror.list_agents)
+
+    async def _remove(self, key: str, file: str) -> None:
+        scope: Scope = "global" if self.overview and file == self.overview.file else "project"
+        effect = f"This removes it from {short_path(file)}."
+        work = partial(self._save, scope, key, None)
+        await self._deck.verbs.confirm(f"Unset {key}?", effect, "unset it", work)
 
     async def _read(self) -> None:
         try:
