@@ -19,7 +19,10 @@ Span = tuple[int, int]
 MARK = "[secret removed]"
 # The fields of records that hold prose. A path, an id or a command line has to stay exact.
 FOREIGN = frozenset({"message", "answer", "output", "failures", "detail"})
-PROSE = FOREIGN | {"summary", "options", "command", "title", "text", "brief", "feedback", "remarks"}
+PROSE = FOREIGN | {
+    *("summary", "options", "command", "title", "text", "brief", "feedback", "remarks"),
+    *("tests", "risks"),
+}
 
 _HEAD = 4  # a value is looked for by this many characters, so a stream may show one fewer
 _MAX_HEADS = 2000
@@ -93,8 +96,9 @@ def _remember(value: str) -> None:
 
 def _candidates(text: str) -> Iterator[tuple[int, str]]:
     """Each place where a known value may start."""
-    for head, values in _known.items():
-        at = text.find(head)
+    known = _known
+    for head in filter(text.__contains__, known):
+        at, values = text.find(head), known[head]
         while at >= 0:
             yield from ((at, value) for value in values)
             at = text.find(head, at + 1)

@@ -3,9 +3,11 @@
 import re
 from collections.abc import Iterator
 
+_LONGEST = 8200
+_KEY_HEAD = r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,6}-{0,5}"
+_KEY_BODY = r"(?:(?!--)[^\"';]){0,8000}+"
 _SHAPES = {
-    "a private key": r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY"
-    r"(?:[^\"';]{0,8000}?-----END[A-Z ]*-----|-*(?:\s+[\w+/=]{16,})*)",
+    "a private key": rf"{_KEY_HEAD}(?:{_KEY_BODY}-----END[A-Z ]*-----|(?:\s+[\w+/=]{{16,}})*)",
     "an AWS access key": r"(?:AKIA|ASIA)[0-9A-Z]{16}\b",
     "a GitHub token": r"gh[pousr]_[A-Za-z0-9]{36,}|github_pat_\w{40,}",
     "a GitLab token": r"glpat-[\w-]{20,}",
@@ -22,7 +24,7 @@ _KNOWN = re.compile(
 # Plain substrings are found much faster than the shapes, and most text has none.
 _HINTS = r"-----B|A[KS]IA|gh[pousr]_|github_pat_|glpat|xox|[sr]k_live|AIza|npm_|pypi-|hf_|sk-"
 _HINT = re.compile(_HINTS)
-_NAME_HINTS = ("passw", "secret", "token", "key", "bearer")
+_NAME_HINT = re.compile("passw|secret|token|key")
 _NAMED = (
     r"(?:password|passwd|secret|token|(?:api|access|secret|private)[_-]?key)"
     r"""["']?\s{0,4}(?::=|[:=])\s{0,4}"""
@@ -38,9 +40,9 @@ _PLACEHOLDER = re.compile(
     re.IGNORECASE,
 )
 _BEGUN = re.compile(
-    r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?:(?!-----END[A-Z ]*-----)[^\"';]){0,8000}\Z"
+    rf"{_KEY_HEAD}{_KEY_BODY}(?:-{{2,5}}|-----E[A-Z ]*-{{0,4}})?\Z"
     rf"|(?<![A-Za-z0-9])(?:{_HINTS})[\w-]{{0,400}}\Z|://[^/\s@]{{0,200}}\Z"
-    rf"|(?i:{_NAMED}|bearer )\S{{0,2000}}\Z"
+    rf"|(?i:{_NAMED}|bearer )\S{{0,2000}}+\Z"
 )
 
 Found = tuple[str, tuple[int, int]]  # what it seems to be, and where
@@ -68,7 +70,8 @@ def guessed(text: str) -> Iterator[Found]:
 def begun_at(text: str) -> int:
     """Where the text ends in what more text could make a credential. Otherwise its length."""
     likely = _HINT.search(text) or "://" in text or _names_one(text)
-    return found.start() if likely and (found := _BEGUN.search(text)) else len(text)
+    found = likely and _BEGUN.search(text, max(0, len(text) - _LONGEST))
+    return found.start() if found else len(text)
 
 
 def looks_random(value: str) -> bool:
@@ -77,4 +80,5 @@ def looks_random(value: str) -> bool:
 
 
 def _names_one(text: str) -> bool:
-    return any(map(text.lower().__contains__, _NAME_HINTS))
+    lower = text.lower()
+    return "bearer " in lower or (("=" in text or ":" in text) and bool(_NAME_HINT.search(lower)))

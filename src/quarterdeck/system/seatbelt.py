@@ -53,7 +53,8 @@ def confine(
     """The arguments of `sandbox-exec`, and its environment. Paths are parameters, never code."""
     cache = policy.cache or policy.temp
     variables = {**env, **cache_variables(policy.temp, cache), "CARGO_HOME": f"{cache}/cargo"}
-    rules = policy.rules() | dict.fromkeys(existing([policy.temp, cache]), "write")
+    rules = policy.rules()
+    rules |= dict.fromkeys(existing([policy.temp, cache]), "write")
     for copy in censored_copies(policy):
         name = os.path.basename(copy.target)
         if name != "config":  # git does not run without a repository's own
