@@ -4,7 +4,7 @@ import asyncio
 import codecs
 from collections.abc import Sequence
 
-from quarterdeck.agents.contract import ProcessAdapter, TurnEnd
+from quarterdeck.agents.contract import ANSWER_CHARACTERS, ProcessAdapter, TurnEnd
 from quarterdeck.agents.failures import TAIL_CHARACTERS, died
 from quarterdeck.model.status import Halt, Reason
 from quarterdeck.system.process import Child
@@ -51,7 +51,7 @@ class CommandAdapter(ProcessAdapter):
             self.host.alive()
             if text := decoder.decode(chunk, final=stream.at_eof()):
                 self.host.text(text)
-                tail = (tail + text)[-TAIL_CHARACTERS:]
+                tail = (tail + text)[-ANSWER_CHARACTERS:]
                 self._tail = (self._tail + text)[-TAIL_CHARACTERS:]
             await asyncio.sleep(0)  # reading what is already buffered never yields to the loop
         return tail

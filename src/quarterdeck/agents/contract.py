@@ -14,6 +14,8 @@ from quarterdeck.model.status import Reason
 from quarterdeck.system.environment import Environment
 from quarterdeck.system.process import Child
 
+ANSWER_CHARACTERS = 50_000  # the last of them are kept
+
 # Runs a command line with these variables added to the turn's, confined as the agent is.
 Starter = Callable[[Sequence[str], Environment], AbstractAsyncContextManager[Child]]
 

@@ -7,11 +7,21 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from quarterdeck.agents.contract import ANSWER_CHARACTERS
 from quarterdeck.checks.compare import same_failures
 from quarterdeck.checks.declare import distinct
 from quarterdeck.checks.run import passed, summary
 from quarterdeck.checks.stack import is_manifest
-from quarterdeck.engine import cooldown, judging, mail, progress, prompts, reviewing
+from quarterdeck.engine import (
+    chain,
+    cooldown,
+    judging,
+    mail,
+    progress,
+    prompts,
+    reviewing,
+    test_first,
+)
 from quarterdeck.engine.board.attending import attending
 from quarterdeck.engine.findings import look_over
 from quarterdeck.engine.judging import Results
@@ -27,7 +37,6 @@ from quarterdeck.model.status import Halt, Reason, Status
 from quarterdeck.model.task import Attempt, Package
 from quarterdeck.model.text import count, one_line, plain
 
-ANSWER_CHARACTERS = 50_000
 LISTED_IGNORED = 200
 
 
@@ -37,7 +46,7 @@ class PackageJob:
         self._spec = run.plan.package(package_id)
         self._attempt: Attempt | None = None  # while one is open
         self._failed: list[Attempt] = []
-        self._again = False  # once others have mended what it is to read
+        self._again = False  # on another route, or once others have mended what it is to read
         self._reinstalled = False  # before the last checks
 
     @property
@@ -96,8 +105,11 @@ class PackageJob:
                 self._update(prepared=commit, message="")
             if not self._package.attempts and not self._package.by_hand and commit == self._base:
                 self._update(message="Checking the base")
-                await judging.run_on_base(site, self._checks, commit)
+                before = await judging.run_on_base(site, self._checks, commit)
                 self._update(message="")
+                if chain.settle(self._run, self._id, self._checks, before):
+                    self._again = True  # the scheduler admits the new route
+                    return
             done = False
             while not done:
                 async with attending(self._run, site):
@@ -106,6 +118,7 @@ class PackageJob:
     def halt(self, halt: Halt) -> None:
         status = Status.FAILED if halt.status is Status.QUEUED else halt.status
         self._close_attempt(status, halt.reason, halt.message)
+        self._run.context.state.learning.note_failure(self._run.route(self._id), halt.reason)
         if isinstance(halt, Parked):
             park(self._run, self._id, halt)
         else:
@@ -126,12 +139,24 @@ class PackageJob:
         if not site or package.read_only:
             return self._answered()
         if not package.awaits_checks:
-            await self._commit(site)
+            try:
+                await self._commit(site)
+            except Halt as halt:
+                if (
+                    halt.reason is not Reason.NO_CHANGES
+                    or package.by_hand
+                    or not self._passes_on(halt.message)
+                ):
+                    raise
+                self._close_attempt(halt.status, halt.reason, halt.message)
+                return True
         results = await self._verify(site)
         verdict = summary(results)
         self._update(awaits_checks=False, checks=progress.without_output(results), message=verdict)
         if passed(results):
             self._close_attempt(Status.SUCCEEDED, None, verdict)
+            if not package.by_hand:
+                chain.learn(self._run, self._id, passed=True)
             self._update(conflicts=(), by_hand=True)  # a crash from here on needs no agent
             return True
         self._failed.append(self._attempt)
@@ -139,12 +164,18 @@ class PackageJob:
         repair = prompts.repair(results, ignored=self._failed[-1].findings.ignored)
         self._update(feedback=repair + prompts.REINSTALLED * self._reinstalled)
         if not self._has_mail and (why := self._why_not_another_round()):
+            if not package.by_hand and self._passes_on(f"{verdict}. {why}"):
+                return True
             message = f"{verdict}. {why}: retry, or rework with advice."
             raise Halt(Reason.CHECKS_FAILED, message, Status.NEEDS_ATTENTION)
         left = max(self._package.rounds_left - 1, 0)
         self._run.log(self._id, "note", f"Sent back; {count(left, 'round')} left after this one.")
         self._update(rounds_left=left, message=f"{verdict}; sent back")
         return False
+
+    def _passes_on(self, why: str) -> bool:
+        self._again = chain.take_over(self._run, self._id, why)
+        return self._again
 
     def _why_not_another_round(self) -> str | None:
         if not self._package.rounds_left:
@@ -203,7 +234,9 @@ class PackageJob:
         reports = [prompts.report(attempt, route.can.board) for attempt in last.values()]
         # A plain program gets the brief as it was written.
         plain_program = route.protocol == "command" or not route.can.files
-        rules = "" if plain_program else prompts.house_rules(plan, self._id, self._checks)
+        to_pass = () if self._spec.must_fail else self._checks
+        rules = "" if plain_program else prompts.house_rules(plan, self._id, to_pass)
+        rules = f"{rules}\n\n{test_first.rules(plan, self._id)}".strip()
         if self._has_author:
             rules = f"{rules}\n\n{prompts.ask_for_verdict(self._run.task.base)}".strip()
         in_mail = any(m.text == self._spec.brief for m in mail.queued(self._run.task, self._id))
@@ -248,6 +281,10 @@ class PackageJob:
         assert self._attempt and package.commit
         message = f"{run.plan.title}\n\nPackage {self._id}, attempt {self._attempt.number}."
         commit, tree = await site.workspace.commit(package.commit, message)
+        if self._attempt.agent and await test_first.undo_edits(
+            run, self._id, site.workspace, commit
+        ):
+            commit, tree = await site.workspace.commit(package.commit, message)
         self._attempt = replace(self._attempt, commit=commit, tree=tree)
         self._update(commit=commit, by_hand=False)
         changed = await repository.changed_files(self._base, commit)
@@ -315,7 +352,11 @@ class PackageJob:
             # Their files are gone, so whatever differs by the time of a retry is the operator's.
             self._update(awaits_checks=False, by_hand=True)
             raise
-        return await judging.compare(site, self._checks, results, self._base)
+        base = test_first.base_for(self._run, self._id, results) or self._base
+        results = await judging.compare(site, self._checks, results, base)
+        if self._spec.must_fail:
+            return (await test_first.verdict(self._run, self._id, results),)
+        return results
 
     def _close_attempt(self, status: Status, reason: Reason | None, message: str) -> None:
         if attempt := self._attempt:
