@@ -53,5 +53,6 @@ class AuditEntry(Record, frozen=True):
     @property
     def cells(self) -> tuple[str, ...]:
         when = time.strftime("%b %d %H:%M:%S", time.localtime(self.at))
-        which = ", ".join(filter(None, (self.approval and f"approval {self.approval}", self.rule)))
+        item = f"approval {self.approval}" if self.approval else ""
+        which = ", ".join(filter(None, (item, self.rule)))
         return when, str(self.task), self.who, self.outcome, self.about, which

@@ -40,7 +40,7 @@ class ApprovalsPane(Pager, can_focus=True):
         return None
 
     def why_not_allow_for_task(self) -> str | None:
-        return self.why_not_allow() or (self.selected and self.selected.why_not_for_task)
+        return self.why_not_allow() or (self.selected.why_not_for_task if self.selected else None)
 
     def why_no_rule(self) -> str | None:
         plain = self.selected and self.selected.rule
