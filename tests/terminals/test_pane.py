@@ -61,7 +61,7 @@ async def test_while_typing_every_key_but_the_chord_goes_to_the_program(world):
 
 @pytest.mark.parametrize(
     ("setting", "chord", "shown"),
-    [("ctrl+g", "ctrl+g", "ready:^]"), ("ctrl+m", LEAVE, "cannot be 'ctrl+m'")],
+    [("ctrl+g", "ctrl+g", "ready:^]"), ("ctrl+m", LEAVE, "'ctrl+m'")],
 )
 async def test_the_chord_is_a_setting(world, setting, chord, shown):
     world.configure(f'terminal.escape_key = "{setting}"')

@@ -89,7 +89,12 @@ class Sieve:
         cause, critical = "is not a setting", section.critical or self._holds_critical(value)
         if meant := self._meant(name, section, key):
             critical = critical or self._would_guard(*meant)
-            cause += f"; the nearest is `{meant[0][-1]}`{_place(meant[0][:-1], key)}"
+            table, nearest = meant[0][:-1], meant[0][-1]
+            if nearest == name:
+                cause += f" there; it goes {_place(table)}"
+            else:
+                elsewhere = "" if table == key else f", which goes {_place(table)}"
+                cause += f"; the nearest is `{nearest}`{elsewhere}"
         self._lose((*key, name), cause, critical)
 
     def _meant(self, name: str, section: Shape, key: Key) -> tuple[Key, Shape] | None:
@@ -145,11 +150,9 @@ def _advice(value: Any, shape: Shape, key: Key) -> str:
     return ""
 
 
-def _place(table: Key, here: Key) -> str:
-    if table == here:
-        return ""
+def _place(table: Key) -> str:
     if not table:
-        return ", which goes above the first [table]"
+        return "above the first [table]"
     if table[-1] == ANY_NUMBER:
-        return f", which goes under [[{words.dotted(table[:-1])}]]"
-    return f", which goes under [{words.dotted(table)}]"
+        return f"under [[{words.dotted(table[:-1])}]]"
+    return f"under [{words.dotted(table)}]"
