@@ -10,6 +10,7 @@ from quarterdeck.engine.inbox import Inbox
 from quarterdeck.engine.state import State
 from quarterdeck.model.errors import Refused
 from quarterdeck.protocol import commands
+from quarterdeck.protocol.blocking import BlockingClient
 from tests.inbox.desk import asks, runs
 
 RULES = """
@@ -113,6 +114,17 @@ def test_rules_are_listed_and_tried(desk, world):
     assert said == "deny: it matches `git push` (rules.deny.commands #1)\n"
     assert world.qd_json("rules", "test", "npm ci > x")["effect"] == "ask"
     assert world.qd_json("rules", "test", "--edit", "a.py")["effect"] == "allow"
+
+
+def test_the_trail_tells_an_orchestrator_from_the_operator(desk, world):
+    question = {"question": "Which?", "options": [{"label": "This"}, {"label": "That"}]}
+    task = desk.submit(asks("AskUserQuestion", questions=[question]))
+    item = desk.next_item()
+    assert item.options == ("This", "That")
+    assert world.qd("allow", item.id, "This", "--task").returncode == 2
+    program = BlockingClient(world.home, role=commands.Role.ORCHESTRATOR, env=world.env)
+    program.call(commands.Continue(task.id, "That"))
+    assert trail(world) == [("orchestrator", "answered", "question", "")]
 
 
 def test_the_plan_says_whom_the_rules_do_not_reach(desk, world):
