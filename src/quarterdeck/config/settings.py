@@ -170,6 +170,9 @@ class PackageSettings(Section, frozen=True):
     role: Annotated[str | None, Meta(description="Its role, from `qd roles`")] = None
     checklist: Annotated[tuple[str, ...], Meta(description="What it must tick off")] = ()
     files: Annotated[tuple[str, ...], Meta(description="What it is likely to change")] = ()
+    must_fail: Annotated[
+        bool, Meta(description="It writes tests that must fail, and that no other may edit")
+    ] = False
     partial: Annotated[bool, Meta(description="Alone, it is not held to the declared checks")] = (
         False
     )

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from quarterdeck.config.budget import Dollars
 from quarterdeck.engine.budgets import Budgets
 from quarterdeck.engine.planner import Planner
+from quarterdeck.engine.routing import Purse
 from quarterdeck.model.errors import Refused
 from quarterdeck.model.money import Budget, Outlook, dollars, nanos
 from quarterdeck.model.plan import Plan, Request
@@ -16,11 +17,15 @@ from quarterdeck.system.environment import Environment
 
 
 async def make_plan(planner: Planner, budgets: Budgets, request: Request, env: Environment) -> Plan:
-    plan = await planner.plan(request, env)
+    amounts = [task_budget(budgets, request), *(budget.left for budget in budgets.shared())]
+    left = min((amount for amount in amounts if amount is not None), default=None)
+    purse = Purse(None if request.over_budget else left, budgets.is_free)
+    plan = await planner.plan(request, env, purse)
     seen = outlook(budgets, plan)
     if seen and seen.short and request.preset != "economy" and not request.over_budget:
         with suppress(Refused):
-            cheaper = outlook(budgets, await planner.plan(replace(request, preset="economy"), env))
+            economy = replace(request, preset="economy")
+            cheaper = outlook(budgets, await planner.plan(economy, env, purse))
             if cheaper and not cheaper.short:
                 seen = replace(seen, economy=cheaper.estimate)
     return replace(plan, outlook=seen)

@@ -5,7 +5,7 @@ import time
 from msgspec.structs import replace
 
 from quarterdeck.agents.contract import TurnEnd
-from quarterdeck.engine import mail, progress, reopening
+from quarterdeck.engine import chain, mail, progress, reopening
 from quarterdeck.engine.parking import Parked
 from quarterdeck.engine.run import TaskRun
 from quarterdeck.model.errors import Refused
@@ -64,9 +64,5 @@ def wait_for(run: TaskRun, package: Package) -> float | None:
 
 
 def _confirmed_after(run: TaskRun, name: str) -> list[Route]:
-    route, planned = run.route(name), run.plan.package(name)
-    chain = [planned.route, *planned.fallbacks]
-    place = next((n for n, each in enumerate(chain) if route in (each, each.api_route)), None)
-    if place is None:  # the operator chose it in a retry, which showed no plan
-        return []
-    return [*filter(None, [route.api_route]), *chain[place + 1 :]]
+    left = chain.remaining(run, name)
+    return [] if left is None else [*filter(None, [run.route(name).api_route]), *left]

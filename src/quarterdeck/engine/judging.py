@@ -24,15 +24,15 @@ Results = tuple[CheckResult, ...]
 _being_run: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
 
-async def run_on_base(site: Site, checks: Sequence[Check], base: str) -> None:
+async def run_on_base(site: Site, checks: Sequence[Check], base: str) -> Results:
     """In a workspace that is still at `base`. Failing there is normal; not starting is not."""
     site.require_programs(checks)
     if not checks:
-        return
+        return ()
     run, key = site.run, await _key(site.run, checks, base)
     async with _being_run.setdefault(key, asyncio.Lock()):
-        if await run.context.state.database.baseline(key):
-            return
+        if known := await run.context.state.database.baseline(key):
+            return known
         results = await site.run_checks(checks, base)
         for result in results:
             if result.blocks and result.detail == NOT_STARTED:
@@ -42,6 +42,7 @@ async def run_on_base(site: Site, checks: Sequence[Check], base: str) -> None:
         states = ", ".join(f"{result.name} {result.status}" for result in results)
         run.log(site.name, "note", f"Before the change: {states}.")
         await run.context.state.save(Baseline(key, results))
+        return results
 
 
 async def compare(site: Site, checks: Sequence[Check], results: Results, base: str) -> Results:

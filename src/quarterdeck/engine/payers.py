@@ -21,10 +21,15 @@ class Payers:
         self._logins: dict[object, tuple[float, bool]] = {}
 
     async def settle(self, plan: Plan, env: Environment) -> Plan:
-        routes = {route for p in plan.packages for route in (p.route, *p.fallbacks)}
+        routes = {route for p in plan.packages for route in p.routes}
         paid = {route: await self.settled(route, env) for route in routes}
         packages = tuple(
-            replace(p, route=paid[p.route], fallbacks=tuple(paid[each] for each in p.fallbacks))
+            replace(
+                p,
+                route=paid[p.route],
+                fallbacks=tuple(map(paid.__getitem__, p.fallbacks)),
+                otherwise=tuple(map(paid.__getitem__, p.otherwise)),
+            )
             for p in plan.packages
         )
         return replace(plan, packages=packages)

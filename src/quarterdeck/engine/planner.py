@@ -7,7 +7,7 @@ from functools import cache
 import msgspec
 from msgspec.structs import replace
 
-from quarterdeck.agents import catalog, copies
+from quarterdeck.agents import catalog
 from quarterdeck.agents.shelf import install_root
 from quarterdeck.checks.declare import distinct
 from quarterdeck.checks.references import missing_references
@@ -16,11 +16,13 @@ from quarterdeck.config.layers import overlaid
 from quarterdeck.config.load import hold_new_work
 from quarterdeck.config.settings import Rounds, Seconds, Settings
 from quarterdeck.config.words import takes
-from quarterdeck.engine import attachments
+from quarterdeck.engine import attachments, test_first
 from quarterdeck.engine.confinement import granted, native_by_settings
 from quarterdeck.engine.payers import Payers
 from quarterdeck.engine.recipe import Recipe, find_recipe
-from quarterdeck.engine.routing import named_route
+from quarterdeck.engine.routing import UNROUTED, Needs, Purse, Router
+from quarterdeck.engine.routing_readiness import Readiness
+from quarterdeck.engine.routing_table import RouteTable
 from quarterdeck.engine.rulebook import caveats
 from quarterdeck.engine.run import TaskRun
 from quarterdeck.engine.state import State
@@ -36,7 +38,6 @@ from quarterdeck.model.plan import Elsewhere, PackagePlan, Part, Plan, Request, 
 from quarterdeck.model.status import Status
 from quarterdeck.model.team import TeamRole
 from quarterdeck.model.text import one_line, plain
-from quarterdeck.routing.choose import choose_agent
 from quarterdeck.system import sandbox
 from quarterdeck.system.environment import Environment
 from quarterdeck.system.paths import Home
@@ -70,6 +71,7 @@ class Planner:
     def __init__(self, home: Home, launcher: Launcher, state: State, roster: Roster) -> None:
         self._home, self._launcher, self._state = home, launcher, state
         self._records, self._payers = roster.records, Payers(roster.prober)
+        self.readiness = Readiness(state, roster, self._payers)
         self._sandbox_works: set[str | None] = set()  # by PATH, which decides the bwrap
         self.keeper, self.trust = Keeper(home.config_file, home.state), Trust(home)
 
@@ -77,11 +79,14 @@ class Planner:
         """While the file is broken, the last good rules and limits."""
         return self._records.applied_to(self.keeper.in_force(self.keeper.reading()))
 
+    def route_table(self, env: Environment, project: str = "/") -> RouteTable:
+        return RouteTable(self.settings(), env, project, self._state.learning)
+
     def hold_new_work(self) -> None:
         hold_new_work(self.keeper.reading().problems)
 
-    async def plan(self, request: Request, env: Environment) -> Plan:
-        plan = await self._payers.settle(await self._plan(request, env), env)
+    async def plan(self, request: Request, env: Environment, purse: Purse | None = None) -> Plan:
+        plan = await self._payers.settle(await self._plan(request, env, purse=purse), env)
         notes, git = [*self.trust.notes(plan.declared), *plan.notes], Git.of(self._launcher, env)
         if plan.nowhere:
             return plan
@@ -97,7 +102,7 @@ class Planner:
 
     async def confirm(self, shown: Plan, env: Environment) -> Plan:
         """Plan again. The branch may have moved on since; nothing else may differ."""
-        plan = await self._payers.settle(await self._plan(shown.request, env), env)
+        plan = await self._payers.settle(await self._plan(shown.request, env, shown), env)
         if replace(shown, base=plan.base, notes=plan.notes) != plan:
             raise Refused("plan_changed", "The plan has changed since it was shown. Look again.")
         return replace(plan, notes=shown.notes)
@@ -121,7 +126,7 @@ class Planner:
         routes = {}
         for package in (each for each in unfinished if wish.package in (None, each.id)):
             agent, project = wish.agent or package.agent, plan.request.project
-            route = named_route(agent, self.settings(), run.env, project, wish.model, None)
+            route = self.route_table(run.env, project).pinned(agent, wish.model)
             if plan.nowhere and route.can.files:
                 raise Refused("mode_unsupported", f"{agent} needs a workspace; this task has none.")
             _require_mode(route, replace(plan.request, read_only=package.read_only))
@@ -178,7 +183,13 @@ class Planner:
         )
         return plan, recipe
 
-    async def _plan(self, request: Request, env: Environment) -> Plan:
+    async def _plan(
+        self,
+        request: Request,
+        env: Environment,
+        shown: Plan | None = None,
+        purse: Purse | None = None,
+    ) -> Plan:
         _validate(request)
         if request.architect and request != architect.own_request(request):
             # Nothing is spent on a proposal that could not then be planned.
@@ -201,17 +212,21 @@ class Planner:
             raise Refused("no_target", "HEAD is detached, so --land has no branch to land on.")
 
         staff = Staff(settings, env, request.project, self._shut_out)
+        table = RouteTable(settings, env, request.project, self._state.learning)
+        attached = attachments.find(request.text, request.project, env, ())
+        needs = Needs(request.effort, any(each.image_type for each in attached))
+        router = Router(table, self.readiness, needs, shown)
 
         @cache
         def route(agent: str | None, model: str | None) -> Route:
-            named = (agent, request.agent, recipe.default_agent, settings.default_agent)
-            chosen = choose_agent(named, () if any(named) else copies.list_agents(settings, env))
-            return named_route(chosen, settings, env, request.project, model, request.effort)
+            named = agent or request.agent or recipe.default_agent or settings.default_agent
+            named = named or (model and table.name_for(model))
+            return table.pinned(named, model, request.effort) if named else UNROUTED
 
         def route_of(part: Part, role: TeamRole) -> Route:
-            """A role of ours has its wish only where the user has named no default."""
+            """A role of ours has its wish only where the user has no default and no routes."""
             model = part.model or _shared_model(request, part)
-            defers = role.source == "quarterdeck" and settings.default_agent
+            defers = role.source == "quarterdeck" and (settings.default_agent or settings.routes)
             if part.agent or request.agent or model or defers:
                 return route(part.agent, model)
             return route(*staff.preferred(role))
@@ -222,10 +237,16 @@ class Planner:
             name, tip, told = await read_branch(git, request.branch, request.text, plan.target)
             plan = replace(plan, request=replace(request, branch=name), base=tip)
         elif request.architect:
-            agents = architect.offered(staff, request, route_of(lineup.parts[0], lineup.roles[0]))
+            first = route_of(lineup.parts[0], lineup.roles[0])
+            first = await router.any_route() if first is UNROUTED else first
+            agents = architect.offered(staff, request, first)
             told = architect.assignment(library.roles([]), agents)
-        packages = lineup.packages(plan, route_of, told)
-        routes = list(dict.fromkeys(package.route for package in packages))
+        parts = () if is_plain(request) else lineup.parts
+        plan = replace(plan, packages=lineup.packages(plan, route_of, told), parts=parts)
+        test_first.require_checks(plan)
+        plan = await router.routed(plan, lambda: library.role("reviewer"), purse or Purse())
+        packages = plan.packages
+        routes = list(dict.fromkeys(route for package in packages for route in package.routes))
         for package in packages:
             _require_mode(package.route, replace(request, read_only=package.read_only))
             if package.reviews and package.after and not package.route.can.files:
@@ -239,12 +260,11 @@ class Planner:
         return replace(
             plan,
             packages=packages,
-            parts=() if is_plain(request) else lineup.parts,
             race=("all" if request.compare else "first") if request.race else None,
             checks=plan.checks or distinct(c for package in packages for c in package.checks),
-            permissions=(_permissions(request, packages, silent) or "no file and no command")
+            permissions=(_permissions(request, routes, silent) or "no file and no command")
             + caveats(settings, routes, request.unattended),
-            attachments=attachments.find(request.text, request.project, env, routes),
+            attachments=attached and attachments.find(request.text, request.project, env, routes),
         )
 
     def _shut_out(self, agent_id: str) -> bool:
@@ -317,12 +337,12 @@ def _shared_model(request: Request, package: Part) -> str | None:
     return request.model if package.agent in (None, request.agent) else None
 
 
-def _permissions(request: Request, packages: tuple[PackagePlan, ...], silent: list[str]) -> str:
+def _permissions(request: Request, routes: list[Route], silent: list[str]) -> str:
     if request.unattended:
         return "every command, unasked"
     rules = [f"{agent} cannot ask, and runs whatever it likes" for agent in silent]
-    rules += sorted({f"{p.route.agent} {p.route.unasked}" for p in packages if p.route.unasked})
-    if any(package.route.can.ask for package in packages):
+    rules += sorted({f"{route.agent} {route.unasked}" for route in routes if route.unasked})
+    if any(route.can.ask for route in routes):
         free = "reading" if request.read_only else "edits in its workspace, reading and the checks"
         rules.insert(0, f"{free}; other commands ask")
     return "; ".join(rules)

@@ -25,6 +25,8 @@ def rerouted(task: Task, routes: Mapping[str, Route]) -> Task:
         if (package.agent, package.model) != (route.agent, route.model):
             package = replace(package, agent=route.agent, model=route.model, reported_models=())
             package = replace(package, session=None, session_nano=0)
+            leg = replace(package.leg, spent_before=package.spend, judged=False)
+            package = replace(package, leg=leg)
         task = task.with_package(package)
     return task
 

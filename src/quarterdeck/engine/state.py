@@ -6,14 +6,17 @@ from collections.abc import Awaitable
 from pathlib import Path
 
 from quarterdeck.engine.feed import Feed
+from quarterdeck.engine.learning import Learning
 from quarterdeck.engine.ledger import Totals
 from quarterdeck.model.approval import Approval
 from quarterdeck.model.errors import Refused
 from quarterdeck.model.money import Allowance, LedgerEntry, Raise
 from quarterdeck.model.plan import Plan
+from quarterdeck.model.routing import Experience, Rating
 from quarterdeck.model.task import Task
 from quarterdeck.store.database import Database
 from quarterdeck.store.logs import Logs
+from quarterdeck.store.routing import Forgotten
 from quarterdeck.store.rows import Confirmed, Paused, Storable
 from quarterdeck.system.paths import Home
 from quarterdeck.system.scrub import FOREIGN, scrubbed
@@ -25,8 +28,8 @@ _SPARE_TASKS = 1000
 class State:
     """Holds every unfinished task, those they wait for, and the recent ones."""
 
-    def __init__(self, database: Database, feed: Feed, logs: Logs) -> None:
-        self.database, self.feed, self.logs = database, feed, logs
+    def __init__(self, database: Database, feed: Feed, logs: Logs, learning: Learning) -> None:
+        self.database, self.feed, self.logs, self.learning = database, feed, logs, learning
         self.tasks: dict[int, Task] = {}
         self.unfinished: dict[int, Task] = {}
         self.approvals: dict[int, Approval] = {}  # those that wait
@@ -45,7 +48,7 @@ class State:
         database = await Database.open(Path(home.state, "quarterdeck.db"))
         days = await database.ledger.days()
         feed = Feed(Totals(days))
-        state = cls(database, feed, Logs(logs, feed.log_grew))
+        state = cls(database, feed, Logs(logs, feed.log_grew), Learning(home.state))
         state.totals = Totals(days)
         state.totals.payers = await database.ledger.payers()
         records: list[Storable] = [
@@ -54,6 +57,7 @@ class State:
             *await database.newest_tasks(RECENT_TASKS),
             *await database.waiting_approvals(),
             *await database.allowances(),
+            *await database.learnt(),
             Paused(await database.paused()),
         ]
         state._apply(records)
@@ -132,6 +136,8 @@ class State:
                     self.totals.add(record)
                 case Raise():
                     self.totals.raised[record.period] += record.nano
+                case Experience() | Rating() | Forgotten():
+                    self.learning.apply(record)
                 case Paused():
                     self.paused = record.value
 

@@ -5,9 +5,11 @@ import shlex
 from quarterdeck.model.env_files import is_env_file
 from quarterdeck.model.money import dollars
 from quarterdeck.model.plan import Check, PackagePlan, Plan, Route
+from quarterdeck.model.routing_text import routing_sections
 from quarterdeck.model.text import count, duration, one_line, visible
 
 LISTED_FIRST = 5
+LINE = 67  # beside its label, at 80 columns
 
 
 def plan_rows(plan: Plan) -> list[tuple[str, str]]:
@@ -31,6 +33,7 @@ def plan_rows(plan: Plan) -> list[tuple[str, str]]:
         "Team": _team(plan),
         "Race": [_race(plan)] if plan.race else [],
         "Agent": _agents(plan),
+        **routing_sections(plan),
         "Pays": list(dict.fromkeys(_payer(route) for route in _routes(plan) if route.can.usage)),
         "Attaches": [attachment.path for attachment in plan.attachments],
         "Set-up": [shlex.join(argv) for argv in plan.setup],
@@ -148,7 +151,8 @@ def _team(plan: Plan) -> list[str]:
 def _package_line(package: PackagePlan, plan: Plan) -> str:
     facts = [f"{package.role or 'no role'}, {mode_of(package)}", route_name(package.route)]
     facts += [f"after {', '.join(package.after)}"] if package.after else []
-    brief = one_line(package.brief.lstrip("#-* \n"), 40)
+    room = max(LINE - len(" · ".join((package.id, *facts))) - 2, 18)
+    brief = one_line(package.brief.lstrip("#-* \n"), room)
     own = "" if package.brief == plan.request.text else f"{brief} · "
     return f"{package.id}: {own}{' · '.join(facts)}"
 
@@ -164,7 +168,7 @@ def _race(plan: Plan) -> str:
 
 def _agents(plan: Plan) -> list[str]:
     lines = []
-    for route in (package.route for package in plan.packages):
+    for route in _routes(plan):
         where = route.executable or route.url or "you hand it over"
         about = "scripted; its cost is made up" if route.scripted else where
         lines.append(f"{route_name(route)} ({about})")
@@ -172,7 +176,7 @@ def _agents(plan: Plan) -> list[str]:
 
 
 def _routes(plan: Plan) -> list[Route]:
-    return [route for package in plan.packages for route in (package.route, *package.fallbacks)]
+    return [route for package in plan.packages for route in package.routes]
 
 
 def _payer(route: Route) -> str:

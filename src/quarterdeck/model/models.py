@@ -20,5 +20,10 @@ def is_same(name: str, reported: str) -> bool:
     return _bare(name) == _bare(reported)
 
 
+def undated(name: str) -> str:
+    """The same model, without the day of its release."""
+    return re.sub(r"[-@](\d{8}|\d{4}-\d\d-\d\d)$", "", name.casefold())
+
+
 def _bare(name: str) -> str:
     return _DECORATION.sub("", name.casefold())

@@ -2,10 +2,12 @@
 
 from typing import Literal
 
+from msgspec.structs import replace
+
 from quarterdeck.model.message import Attachment
 from quarterdeck.model.money import Outlook, Payer, Prices
 from quarterdeck.model.record import Record
-from quarterdeck.model.routing import Preset
+from quarterdeck.model.routing import Choice, Preset
 from quarterdeck.model.settings import Declared
 
 Sandbox = Literal["bubblewrap", "seatbelt", "none"]
@@ -44,6 +46,7 @@ class Part(Record, frozen=True):
     files: tuple[str, ...] = ()
     checks: tuple[Check, ...] | None = None  # None leaves it the task's
     partial: bool = False  # alone, it may be unable to pass the task's checks
+    must_fail: bool = False
 
 
 class Request(Record, frozen=True):
@@ -120,6 +123,7 @@ class Route(Record, frozen=True):
     can: Capabilities = Capabilities()
     unasked: str = ""  # what it does without asking, though it can ask
     name: str = ""  # in the settings; an agent's own route has the agent's
+    routed: bool = False  # the router chose it
     recommended_model: str | None = None  # whose figures the estimate used; it may not run
     estimate: int | None = None  # nano-dollars, for one package
     prices: Prices | None = None
@@ -173,12 +177,20 @@ class PackagePlan(Record, frozen=True):
     after: tuple[str, ...] = ()
     checks: tuple[Check, ...] = ()
     fallbacks: tuple[Route, ...] = ()  # the rest of its chain
+    otherwise: tuple[Route, ...] = ()  # its chain if the base run belies the assumed strength
+    choice: Choice = Choice()
+    must_fail: bool = False  # it writes acceptance tests, which later packages cannot edit
     role: str = ""
     instructions: str = ""  # the role's
     read_only: bool = False  # it reports, and changes nothing
     reviews: bool = False  # its findings go back to whoever wrote what it read
     checklist: tuple[str, ...] = ()
     files: tuple[str, ...] = ()  # those that it is likely to change
+
+    @property
+    def routes(self) -> tuple[Route, ...]:
+        """All that confirming lets it run on."""
+        return tuple(dict.fromkeys((self.route, *self.fallbacks, *self.otherwise)))
 
 
 class Plan(Record, frozen=True):
@@ -219,6 +231,10 @@ class Plan(Record, frozen=True):
     def nowhere(self) -> bool:
         """No agent of it touches a file, so it has no workspace."""
         return not self.git_dir
+
+    def over_budget(self) -> "Plan":
+        """The same plan, with going over confirmed."""
+        return replace(self, request=replace(self.request, over_budget=True))
 
     def reads_only(self, package_id: str) -> bool:
         own = any(package.read_only for package in self.packages if package.id == package_id)

@@ -9,6 +9,7 @@ Preset = Literal["economy", "balanced", "quality"]
 Kind = Literal["fix", "feature", "refactor", "tests", "docs", "review"]
 Difficulty = Literal["easy", "medium", "hard"]
 Strength = Literal["strong", "weak", "none"]  # a check fails on the base; all pass; there is none
+Source = Literal["yours", "public", "learnt", "assumed"]
 
 
 class Option(Record, frozen=True):
@@ -23,9 +24,9 @@ class Option(Record, frozen=True):
 class Choice(Record, frozen=True):
     """How a package got its route. With no `chosen`, somebody named it."""
 
-    kind: Kind
-    difficulty: Difficulty
-    strength: Strength  # as assumed
+    kind: Kind = "feature"
+    difficulty: Difficulty = "medium"
+    strength: Strength = "weak"  # as assumed
     chosen: Option | None = None
     why: str = ""
     alternatives: tuple[Option, ...] = ()

@@ -8,7 +8,8 @@ from quarterdeck.model.approval import Approval
 from quarterdeck.model.findings import Findings
 from quarterdeck.model.message import Message
 from quarterdeck.model.money import NANO, Spend
-from quarterdeck.model.plan import Check, Plan
+from quarterdeck.model.plan import Check, PackagePlan, Plan
+from quarterdeck.model.routing import Option
 from quarterdeck.model.task import Attempt, CheckResult, Package, Task, Verdict
 from quarterdeck.protocol.events import Report
 
@@ -46,9 +47,31 @@ def plan(plan: Plan) -> Json:
                 **_pick(package, "id brief after role read_only reviews checklist files"),
                 **_pick(package.route, "agent executable model effort payer billing scripted"),
                 "checks": [_check(check) for check in package.checks],
+                **_routing(package),
             }
             for package in plan.packages
         ],
+    }
+
+
+def _routing(package: PackagePlan) -> Json:
+    def usd(nano: int | None) -> float | None:
+        return None if nano is None else nano / NANO
+
+    def option(each: Option) -> Json:
+        return {**_pick(each, "routes chance assumed"), "estimate_usd": usd(each.estimate)}
+
+    choice = package.choice
+    return {
+        **_pick(choice, "kind difficulty why"),
+        "route": package.route.label,
+        "recommended_model": package.route.recommended_model,
+        "estimate_usd": usd(package.route.estimate),
+        "fallbacks": [route.label for route in package.fallbacks],
+        "otherwise": [route.label for route in package.otherwise],
+        "check_strength": choice.strength,
+        "chosen": choice.chosen and option(choice.chosen),
+        "alternatives": [option(each) for each in choice.alternatives],
     }
 
 

@@ -38,6 +38,7 @@ class Candidate:
     figures: Figures
     specialties: tuple[Kind, ...] = ()
     ratings: Mapping[Kind, float] = field(default_factory=dict)
+    charged: bool = True  # to a budget, which a subscription's use is not
 
     @property
     def quality(self) -> float:
@@ -57,6 +58,7 @@ class Chain(NamedTuple):
     correct: float
     wrong: float
     usd: float
+    charged: float
 
     def worth(self, stakes: Stakes) -> float:
         return stakes.value * self.correct - stakes.loss * self.wrong - self.usd
@@ -90,11 +92,13 @@ def chains(candidates: Sequence[Candidate], job: Job) -> Iterator[Chain]:
                 continue
             rescued = mean(solves[each], reach)
             if rescued >= _LEAST_RESCUE or not models:
+                usd = mean(each.figures.usd, reach)
                 yield Chain(
                     (*chain.routes, each),
                     chain.correct + rescued,
                     chain.wrong + (reached - rescued) * job.false_pass,
-                    chain.usd + mean(each.figures.usd, reach),
+                    chain.usd + usd,
+                    chain.charged + usd * each.charged,
                 )
 
     def longer(chain: Chain, reach: Sequence[float]) -> Iterator[Chain]:
@@ -104,7 +108,7 @@ def chains(candidates: Sequence[Candidate], job: Job) -> Iterator[Chain]:
             if len(each.routes) < job.longest:
                 yield from longer(each, reach)
 
-    alone = list(extended(Chain((), 0, 0, 0), job.mix, candidates))
+    alone = list(extended(Chain((), 0, 0, 0, 0), job.mix, candidates))
     yield from alone
     if job.longest > 1:
         starts = _good_value(alone)
@@ -131,7 +135,7 @@ def _good_value(alone: Sequence[Chain]) -> list[Chain]:
 def within_budget(rankings: Sequence[Sequence[Chain]], stakes: Stakes, usd: float) -> list[Chain]:
     """One chain of each ranking, giving up first what buys least. The cheapest if none fit."""
     chosen = [ranking[0] for ranking in rankings]
-    if (over := sum(chain.usd for chain in chosen) - usd) <= 0:
+    if (over := sum(chain.charged for chain in chosen) - usd) <= 0:
         return chosen
     distinct = {id(ranking): ranking for ranking in rankings}
     ladders = {key: _ladder(ranking, stakes) for key, ranking in distinct.items()}
@@ -141,7 +145,7 @@ def within_budget(rankings: Sequence[Sequence[Chain]], stakes: Stakes, usd: floa
         for rung, (price, chain) in enumerate(ladders[id(ranking)])
     ]
     for _, _, at, chain in sorted(steps, key=lambda step: step[:3]):
-        over -= chosen[at].usd - chain.usd
+        over -= chosen[at].charged - chain.charged
         chosen[at] = chain
         if over <= 1e-12:
             break
@@ -152,7 +156,7 @@ def _ladder(ranking: Sequence[Chain], stakes: Stakes) -> list[tuple[float, Chain
     """Ever cheaper chains, each with the worth that it loses for a dollar saved."""
     cheaper = [ranking[0]]
     for chain in ranking:
-        if chain.usd < cheaper[-1].usd:
+        if chain.charged < cheaper[-1].charged:
             cheaper.append(chain)
     # A dear step that opens the way to cheap ones is taken at their mean price.
     prices = [0.0] * len(cheaper)
@@ -160,7 +164,7 @@ def _ladder(ranking: Sequence[Chain], stakes: Stakes) -> list[tuple[float, Chain
     while at < len(cheaper) - 1:
         here = cheaper[at]
         price, to = min(
-            ((here.worth(stakes) - chain.worth(stakes)) / (here.usd - chain.usd), place)
+            ((here.worth(stakes) - chain.worth(stakes)) / (here.charged - chain.charged), place)
             for place, chain in enumerate(cheaper[at + 1 :], at + 1)
         )
         prices[at + 1 : to + 1] = [max(price, prices[at])] * (to - at)

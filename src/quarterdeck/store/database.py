@@ -16,6 +16,7 @@ from quarterdeck.model.board import Entry
 from quarterdeck.model.errors import QuarterdeckError
 from quarterdeck.model.money import Allowance
 from quarterdeck.model.plan import Plan
+from quarterdeck.model.routing import Experience, Rating
 from quarterdeck.model.rules import AuditEntry
 from quarterdeck.model.task import Attempt, CheckResult, Task
 from quarterdeck.store.ledger import LedgerReader
@@ -183,6 +184,10 @@ class Database:
     async def last_board_id(self) -> int:
         sql = "SELECT CAST(seq AS TEXT) FROM sqlite_sequence WHERE name = 'board'"
         return await self._one(int, sql) or 0
+
+    async def learnt(self) -> list[Experience | Rating]:
+        experience = await self._all(Experience, "SELECT record FROM experience")
+        return [*experience, *await self._all(Rating, "SELECT record FROM ratings")]
 
     async def allowances(self) -> list[Allowance]:
         return await self._all(Allowance, "SELECT record FROM allowances")

@@ -9,9 +9,11 @@ from quarterdeck.model.approval import Approval
 from quarterdeck.model.board import Entry, Lock, Posted
 from quarterdeck.model.money import Allowance, LedgerEntry, Raise
 from quarterdeck.model.plan import Plan
+from quarterdeck.model.routing import Experience, Rating
 from quarterdeck.model.rules import AuditEntry
 from quarterdeck.model.task import Attempt, CheckResult, Task
 from quarterdeck.store import ledger
+from quarterdeck.store.routing import Forgotten, Learnt, learnt_statement
 from quarterdeck.system.scrub import scrubbed
 
 
@@ -54,6 +56,7 @@ Storable = (
     | Receipt
     | Baseline
     | Allowance
+    | Learnt
     | Paused
 )
 Statement = tuple[str, tuple[object, ...]]
@@ -93,6 +96,8 @@ def statement(record: Storable) -> Statement:
             return "REPLACE INTO board VALUES (?, ?, ?, ?)", entry
         case Allowance():
             return "REPLACE INTO allowances VALUES (?, ?)", (record.account, _json(record))
+        case Experience() | Rating() | Forgotten():
+            return learnt_statement(record)
         case Paused():
             return "REPLACE INTO flags VALUES ('paused', ?)", (record.value,)
 

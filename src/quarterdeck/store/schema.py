@@ -52,6 +52,10 @@ MIGRATIONS = (
         record TEXT NOT NULL
     );
     CREATE INDEX board_by_project ON board (project, active, id);
+    CREATE TABLE experience (key TEXT PRIMARY KEY, record TEXT NOT NULL);
+    CREATE TABLE ratings (
+        task INTEGER, package TEXT, record TEXT NOT NULL, PRIMARY KEY (task, package)
+    );
     CREATE TABLE allowances (account TEXT PRIMARY KEY, record TEXT NOT NULL);
     CREATE TABLE flags (name TEXT PRIMARY KEY, value INTEGER NOT NULL);
     """

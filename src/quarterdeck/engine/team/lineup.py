@@ -55,6 +55,7 @@ class Lineup:
                     reviews=role.mode == "review",
                     checklist=tuple(dict.fromkeys(filter(str.strip, part.checklist))),
                     files=part.files,
+                    must_fail=part.must_fail and not reads,
                 )
             )
         return tuple(packages)
