@@ -16,15 +16,16 @@ from quarterdeck.store.database import Database
 from quarterdeck.store.rows import Confirmed
 
 
-def seed_tasks(home, count):
+def seed_tasks(home, count, booked=True):
     """Store `count` finished tasks, each with a ledger entry. Call it before the daemon starts."""
     home.folder("logs")
-    asyncio.run(_seed(Path(home.state, "quarterdeck.db"), count))
+    asyncio.run(_seed(Path(home.state, "quarterdeck.db"), count, booked))
 
 
-async def _seed(path, count):
+async def _seed(path, count, booked):
     database = await Database.open(path)
-    await database.write(record for number in range(1, count + 1) for record in _records(number))
+    records = (record for number in range(1, count + 1) for record in _records(number))
+    await database.write(each for each in records if booked or not isinstance(each, LedgerEntry))
     await database.close()
 
 

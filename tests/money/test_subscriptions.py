@@ -120,7 +120,8 @@ def test_the_payer_in_the_ledger_is_the_only_one_that_the_route_allows(claude, b
     world.configure(f'[routes.claude]\nbilling = "{billing}"')
     assert world.plan("Edit", agent="claude").packages[0].route.api_route is None
     assert world.run("@@write a x", agent="claude").status == "succeeded"
-    assert list(world.call(commands.GetCost()).by_payer) == [payer]
+    cost = world.call(commands.GetCost())
+    assert getattr(cost.ever, payer) == cost.total and cost.total.tokens.total
 
 
 def test_a_login_of_the_other_kind_is_noticed_before_the_prompt_goes(claude):

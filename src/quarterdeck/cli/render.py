@@ -113,7 +113,7 @@ def log(entries: Iterable[LogEntry], name_packages: bool) -> Iterator[str]:
 
 
 def _next_steps(task: Task) -> Iterator[str]:
-    if task.reason is Reason.APPROVAL:
+    if task.reason is Reason.APPROVAL or (task.reason is Reason.OVER_BUDGET and task.parked):
         yield "qd approvals"
     elif task.reason is Reason.LOGIN_REQUIRED and task.parked:
         yield f"qd agents login {task.parked[0].agent}; qd retry {task.id}"
@@ -140,7 +140,7 @@ def _agents(task: Task) -> str:
 
 
 def _cost(task: Task) -> str:
-    return f"{task.spend} made up" if task.scripted else str(task.spend)
+    return f"{task.spend}{' partial' * bool(task.spend.partial)}{' made up' * task.scripted}"
 
 
 def _some(lines: list[str], most: int) -> list[str]:

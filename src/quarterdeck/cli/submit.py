@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 import click
+from msgspec.structs import replace
 
 from quarterdeck.cli import render
 from quarterdeck.cli.common import ID, absolute, client, command, emit, tell, text_argument
@@ -102,8 +103,14 @@ def _confirmed(made: Plan, yes: bool, question: str) -> Task:
             raise Refused(
                 "needs_confirmation", "There is no terminal to ask on: confirm with --yes."
             )
-        if not click.confirm(question, default=True, err=True):
+        over = bool(made.outlook and made.outlook.short and not made.request.over_budget)
+        economy = made.outlook and made.outlook.economy is not None
+        if economy and click.confirm("See the economy plan?", default=True, err=True):
+            cheaper = commands.MakePlan(replace(made.request, preset="economy"))
+            return _confirmed(client().call(cheaper), yes, question)
+        if not click.confirm("Run it over budget?" if over else question, not over, err=True):
             raise Refused("not_confirmed", "Nothing was queued.")
+        made = made.over_budget() if over else made
     return client().call(commands.Submit(made))
 
 

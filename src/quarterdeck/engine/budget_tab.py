@@ -36,6 +36,7 @@ class Tab:
 
     def why_no_turn(self) -> str | None:
         task = self._run.task
+        self._budgets.hold(task, self._name, self._route)
         short = self._budgets.short(task, task.package(self._name), self._route)
         return short[0].excess if short else None
 
@@ -73,7 +74,7 @@ class Tab:
 
     def _watch(self) -> None:
         usage, task = (*self._final, *self._streamed), self._run.task
-        hold = self._budgets.hold(task.id, self._name)
+        hold = self._budgets.hold(task, self._name, self._route)
         money = [each for each in usage if ledger.payer_of(self._route, each) != "subscription"]
         if usage and not money:
             hold.reserved = 0
@@ -97,7 +98,7 @@ class Tab:
         task, attempt, entries = booking(run, attempt, usage, partial)
         attempt = replace(attempt, unbooked=rest)
         run.context.state.save(task, attempt, *entries)
-        hold = self._budgets.hold(task.id, self._name)
+        hold = self._budgets.hold(task, self._name, self._route)
         hold.reserved, hold.used = max(hold.reserved - (task.charged - before.charged), 0), 0
         if (assumed := sum(entry.assumed for entry in entries)) and self._budgets.of(task):
             note = f"Its cost is unknown, so budgets count {dollars(assumed)} for it."

@@ -25,6 +25,7 @@ CENT = NANO // 100
 class Hold:
     """A package's claim. It lapses when the package stops, so nothing has to give it back."""
 
+    route: Route
     reserved: int
     used: int = 0  # by the turn under way, and not booked yet
     early: bool = False  # the package is still in the queue
@@ -105,16 +106,20 @@ class Budgets:
 
     def reserve(self, task: Task, package: Package, route: Route, early: bool = False) -> bool:
         """False if that has to wait until other packages are done with what they reserved."""
-        wanted = 0 if self.is_free(route, package.spend.nano) else self.estimate(route)
+        wanted = self._wanted(package, route)
         budgets = self.of(task, package.id) if wanted else ()
         held = self._live().get((task.id, package.id))
         if not held and any(b.reserved and b.left - b.reserved < wanted for b in budgets):
             return False
-        self._holds[task.id, package.id] = Hold(wanted, early=early)
+        self._holds[task.id, package.id] = Hold(route, wanted, early=early)
         return True
 
-    def hold(self, task: int, name: str) -> Hold:
-        return self._holds.setdefault((task, name), Hold(0))
+    def hold(self, task: Task, name: str, route: Route) -> Hold:
+        """Of a package at work, which may have changed its route since it was started."""
+        hold = self._holds.get((task.id, name))
+        if not hold or hold.route != route:
+            hold = self._holds[task.id, name] = Hold(route, self._wanted(task.package(name), route))
+        return hold
 
     def raises(self, task: Task, package: Package, route: Route) -> Iterator[Raise]:
         """For each budget that is short: what it is over by, and room to go on."""
@@ -127,6 +132,9 @@ class Budgets:
         if (now := (self.today(), self.shared())) != self._announced:
             self._announced = now
             self._state.feed.cost_changed()
+
+    def _wanted(self, package: Package, route: Route) -> int:
+        return 0 if self.is_free(route, package.spend.nano) else self.estimate(route)
 
     def _held(self, task: int | None, but: tuple[int, str] | None) -> tuple[int, int]:
         """What running turns have used, and what is reserved beyond that."""

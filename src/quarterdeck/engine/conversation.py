@@ -60,13 +60,14 @@ class Conversations:
         return await self._save(mail.marked(task, [message_id], "withdrawn"), command)
 
     async def send_now(self, task_id: int, message_id: int, env: Environment, command: str) -> Task:
-        """A queued one cuts the running turn short; a rejected or unknown one is sent anew."""
+        """One that waits cuts the running turn short; a rejected or unknown one is sent anew."""
         run = await self._intake.open(task_id, env)
         message = mail.find(run.task, message_id)
         if message.can_be_sent_again:
             task = mail.marked(run.task, [message_id], "queued")
             return await self._deliver(run, task, message.package, False, command)
-        _still_queued(run.task, message_id)
+        if message.receipt != "sending":
+            _still_queued(run.task, message_id)
         return await self._deliver(run, run.task, message.package, True, command)
 
     async def interrupt(

@@ -72,18 +72,19 @@ class AgentTurn:
         prompt = "\n\n".join(filter(None, parts))
         turn = self._turn(prompt, [*attached, *(a for m in waiting for a in m.attachments)])
         run.log(self._name, "prompt", prompt)
+        adapter = ADAPTERS[route.protocol](turn, self)
         try:
             await self._courier.send(waiting)
             async with (
                 run.context.roster.recording(route, run.env, self._ran),
                 self._tab.priced_after(),
             ):
-                end = await self._converse(ADAPTERS[route.protocol](turn, self))
+                end = await self._converse(adapter)
             run.context.roster.learn(route, end)
         finally:
             if self._started:
                 self.attempt = self._tab.close(self.attempt)
-            in_doubt = self._courier.finish(end, self._started)
+            in_doubt = self._courier.finish(end, self._started and adapter.prompted)
             run.context.state.logs.end_speech(run.id, self._name)
             if self._board:
                 self._board.seat.turn_ended(completed=bool(end and not end.failure))

@@ -123,7 +123,7 @@ def _why_no_tabs(deck: "Deck") -> str | None:
         return None if len(deck.terminals.terminals) > 1 else "there is no other terminal"
     if deck.pane is deck.approvals:
         return None if len(deck.mirror.approvals) > 1 else "there is no other approval"
-    return _selected(deck)
+    return None if deck.ledger.whole else _selected(deck)
 
 
 def _why_no_way_back(deck: "Deck") -> str | None:
@@ -244,6 +244,11 @@ ACTIONS = (
            lambda d: d.verbs.cancel(), _task(abilities.why_not_cancel), TASKS, TASKS, danger=True),
     Action("back", ("esc",), "back", "Back out of scrollback, a zoom, a pane or a filter",
            lambda d: d.back(), _why_no_way_back, footer="everywhere"),
+    Action("period", ("]",), "period", "Show the zoomed ledger for another period",
+           lambda d: d.ledger.step(1), lambda d: None if d.ledger.whole else "+ zooms the ledger",
+           ("ledger",), ("ledger",), gives_way=True),
+    Action("prune", ("X",), "prune", "Forget old finished tasks; the ledger keeps their cost",
+           lambda d: d.verbs.prune(), _live, ("ledger",), ("ledger",), danger=True),
     Action("next_tab", ("]",), lambda d: "tabs" if d.pane.id in (*TASKS, "ledger") else "next",
            "Next tab, terminal or approval",
            lambda d: d.step_tab(1), _why_no_tabs, footer=(*TASKS, "terminals", "approvals")),

@@ -143,6 +143,11 @@ class Verbs:
 
         await self._deck.open(RulesView(self._deck))
 
+    async def prune(self) -> None:
+        from quarterdeck.tui.cost.dialogs import prune
+
+        await prune(self._deck)
+
     async def audit(self) -> None:
         from quarterdeck.tui.inbox.views import AuditView
 

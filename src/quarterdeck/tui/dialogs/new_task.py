@@ -3,20 +3,22 @@
 import os
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import TYPE_CHECKING, ClassVar, NamedTuple, cast
+from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
+from msgspec.structs import replace
 from textual.binding import Binding, BindingType
 from textual.containers import Grid
 from textual.widget import Widget
 from textual.widgets import Static
 
 from quarterdeck.model.describe import plan_rows
-from quarterdeck.model.errors import Refused
+from quarterdeck.model.errors import QuarterdeckError, Refused
 from quarterdeck.model.plan import Plan, Request
 from quarterdeck.model.task import Task
 from quarterdeck.protocol.commands import MakePlan, Submit
 from quarterdeck.protocol.team_commands import AwaitProposal, GetChoices
 from quarterdeck.tui.canvas import Line, paragraphs
+from quarterdeck.tui.cost.dialogs import OverBudget
 from quarterdeck.tui.dialogs.base import Dialog, Passage
 from quarterdeck.tui.dialogs.fields import Prose, Toggle, Word
 from quarterdeck.tui.dialogs.options import OPTIONS, proposal_from, request_from
@@ -98,7 +100,21 @@ class NewTask(Dialog):
             return
         if not (offer := self._offered):
             self.attempt(self._make_plan)
-        elif offer.plan.request.native:
+        elif (outlook := offer.plan.outlook) and outlook.short:
+            go_over = partial(self._confirm, offer._replace(plan=offer.plan.over_budget()))
+            await self._deck.open(OverBudget(outlook, go_over, partial(self._economise, offer)))
+        else:
+            await self._confirm(offer)
+
+    def _economise(self, offer: _Offer) -> None:
+        async def replan() -> None:
+            request = replace(offer.plan.request, preset="economy")
+            self._offer(await self._deck.mirror.client.call(MakePlan(request)))
+
+        self.attempt(replan)
+
+    async def _confirm(self, offer: _Offer) -> None:
+        if offer.plan.request.native:
             submit = partial(self.attempt, partial(self._submit, offer))
             about = list(paragraphs(UNCONFINED))
             await self._deck.open(Sheet("Run without a sandbox?", about, "run it", submit))
@@ -155,17 +171,21 @@ class NewTask(Dialog):
         request = request_from(values, self._deck.place.project)
         if edits := kept.edits(values):
             request = edits.applied_to(request)
-        elif task := proposal_from(values):
-            request = await self._proposed(request, task)
+        elif task := proposal_from(values) or int(values.get(kept.asked(values), 0)):
+            request = await self._proposed(request, task, kept.asked(values))
         plan = await self._deck.mirror.client.call(MakePlan(request))
         if self.is_attached and values == self._values:
             self._offer(plan)
 
-    async def _proposed(self, request: Request, task: int) -> Request:
+    async def _proposed(self, request: Request, task: int, asked: str) -> Request:
         self._awaited, self._offered = task, None
         self._show()
         try:
             return (await self._deck.mirror.client.call(AwaitProposal(task))).applied_to(request)
+        except QuarterdeckError as error:
+            if error.exit_code in (1, 2):  # it came to nothing, so Enter offers to ask afresh
+                self._draft.pop(asked, None)
+            raise
         finally:
             self._awaited = None
             if self.is_attached:
@@ -192,10 +212,8 @@ class NewTask(Dialog):
             ) from None
         if offer.plan.request.architect:
             self._queued(task)
-            self._draft["proposal"] = str(task.id)
+            self._draft[kept.asked(offer.values)] = str(task.id)
             if self.is_attached:
-                if field := self._fields.get("proposal"):
-                    cast(Word, field).value = str(task.id)
                 await self._make_plan()
             return
         self.action_close()
@@ -238,6 +256,7 @@ class NewTask(Dialog):
 def _plan_lines(plan: Plan) -> list[Line]:
     colours = {
         "Note": WARN,
+        "Budget": f"bold {WARN}" if plan.outlook and plan.outlook.short else "",
         "Sandbox": f"bold {BAD}" if plan.sandbox == "none" else "",
         "Checks": "" if plan.checks or any(each.checks for each in plan.packages) else WARN,
     }

@@ -3,6 +3,7 @@
 from textual.content import Content
 
 from quarterdeck.model.message import Message
+from quarterdeck.model.money import dollars
 from quarterdeck.model.task import Task
 from quarterdeck.model.text import one_line
 from quarterdeck.tui import look
@@ -72,6 +73,8 @@ def fact_lines(task: Task, project: str) -> list[Line]:
         lines.append(Line(message_row(sent), label, wraps=False))
     if (spend := task.spend).tokens.total:
         note = f"  {spend.tokens.total:,} tokens" + (", made up" if task.scripted else "")
+        note += ", partial" * bool(spend.partial)
+        note += f"; budget {dollars(task.budget)}" if task.budget is not None else ""
         fact("Spent", text(str(spend)) + text(note, MUTED))
     if answer := task.answer.strip():
         lines += [Line(), Line(text("Answer", "bold"))]
