@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from quarterdeck.protocol import commands
-from quarterdeck.protocol.message_commands import Interrupt, Send
+from quarterdeck.protocol.message_commands import Interrupt, Send, SendNow
 from tests.support.real_agents import real_agent
 
 PIXEL = (
@@ -29,7 +29,7 @@ def test_a_message_steers_the_running_turn_and_a_follow_up_outlives_the_landing(
     task = world.submit(brief, agent=agent.name, unattended=True, land=True)
     gate.reached()
     world.call(Send(task.id, "As in @shot.png\n@@write steered x"))
-    world.until(task, lambda task: [m.receipt for m in task.messages] == ["accepted"])
+    world.until(task, lambda task: [m.receipt for m in task.messages] == ["sending"])
     gate.open()
     task = world.wait(task)
     assert (task.changed_files, task.messages[0].receipt) == (("steered",), "completed")
@@ -39,6 +39,28 @@ def test_a_message_steers_the_running_turn_and_a_follow_up_outlives_the_landing(
     assert later.landed and later.packages[0].session == task.packages[0].session
     assert "heron" in agent.api.heard and later.messages[0].receipt == "completed"
     assert task.spend.tokens + later.spend.tokens == agent.api.served
+
+
+@pytest.mark.parametrize("stop", ["now", "cancel", "kill"])
+def test_a_message_held_behind_a_permission_is_neither_lost_nor_doubled(agent, stop):
+    world = agent.world
+    task = world.submit("@@run unheard-of", agent=agent.name)
+    assert world.wait(task).reason == "approval"
+    world.call(Send(task.id, "Codeword heron. @@write a x"))
+    world.until(task, lambda task: [m.receipt for m in task.messages] == ["sending"])
+    if stop == "now":
+        world.call(SendNow(task.id, 1))
+    elif stop == "cancel":
+        assert world.call(commands.Cancel(task.id)).messages[0].receipt == "queued"
+        world.call(commands.Retry(task.id))
+    else:
+        world.kill_daemon()
+        agent.start_daemon()
+        assert world.wait(task).messages[0].receipt == "unknown"
+        world.call(SendNow(task.id, 1))
+    task = world.until(task, lambda task: task.status.ended)
+    assert (task.changed_files, task.messages[0].receipt) == (("a",), "completed")
+    assert agent.api.heard.count("heron") == 1
 
 
 def test_an_interrupt_ends_only_the_turn_and_a_lost_conversation_is_not_replaced(agent, gate):

@@ -46,7 +46,7 @@ class AcpAdapter(Described, RpcPeer):
         self._open_requests: dict[str, Fields] = {}
         self._denials: list[tuple[str, str]] = []  # what and why, since the last prompt
         self._session = self._answer = self._error = self._message = ""
-        self._prompted = False  # what comes earlier is history, replayed
+        self.prompted = False  # what comes earlier is history, replayed
         self._accepted = self._completed = False
         self._stalled = True  # the model has done nothing since the prompt, or the last denial
 
@@ -71,7 +71,7 @@ class AcpAdapter(Described, RpcPeer):
             self.reply(self._open_requests.popitem()[1], _CANCELLED)
 
     def settle(self) -> None:
-        if not self._prompted:
+        if not self.prompted:
             self.host.usage(())
         elif self._completed and (usage := self._meter.so_far()):
             self.host.usage(usage)
@@ -152,7 +152,7 @@ class AcpAdapter(Described, RpcPeer):
         return TurnEnd(self._answer.strip())
 
     async def _prompt(self, blocks: list[Message]) -> str:
-        self._prompted, self._completed, self._stalled = True, False, True
+        self.prompted, self._completed, self._stalled = True, False, True
         self._answer, self._message = "", f"{self._message}+"
         self.idle.clear()
         reply = self.request("session/prompt", {"sessionId": self._session, "prompt": blocks})
@@ -176,7 +176,7 @@ class AcpAdapter(Described, RpcPeer):
             self.withdraw(key := params["requestId"].shown())
             if request := self._open_requests.pop(key, None):
                 self.reply(request, _CANCELLED)
-        elif method == "session/update" and self._prompted:
+        elif method == "session/update" and self.prompted:
             update = params["update"]
             if params["sessionId"].text == self._session:
                 self._updated(update)

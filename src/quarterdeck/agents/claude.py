@@ -52,7 +52,7 @@ class ClaudeAdapter(Peer):
         self._plan = claude_tools.OwnPlan()
         self._error = ""  # the kind of the last API error
         self._result: TurnEnd | None = None
-        self._unconfirmed: dict[str, asyncio.Event] = {}  # steering messages, by their uuid
+        self._unconfirmed: dict[str, asyncio.Future[bool]] = {}  # steering messages, by uuid
         self._introduced = asyncio.Event()
         self._models: list[str] = []  # on offer
 
@@ -108,13 +108,12 @@ class ClaudeAdapter(Peer):
         if self.idle.is_set():
             return False
         name = str(uuid.uuid4())
-        confirmed = self._unconfirmed[name] = asyncio.Event()
+        confirmed = self._unconfirmed[name] = asyncio.get_running_loop().create_future()
         self.send(_user_message(text, images) | {"uuid": name})
-        await confirmed.wait()
-        return True
+        return await asyncio.shield(confirmed)
 
     def interrupt(self) -> None:
-        self._control("interrupt")
+        self._control("interrupt", cancel_queued=True)  # or a steering message starts a new turn
 
     def receive(self, message: Fields) -> None:
         match message["type"].text, message["subtype"].text:
@@ -126,9 +125,9 @@ class ClaudeAdapter(Peer):
                 self._state_changed(message["state"].text)
             case "rate_limit_event", _:
                 self.host.windows(windows.of_claude(message["rate_limit_info"]))
-            case "command_lifecycle", _:
+            case "command_lifecycle", _ if (state := message["state"].text) != "queued":
                 if confirmed := self._unconfirmed.pop(message["command_uuid"].text, None):
-                    confirmed.set()
+                    confirmed.set_result(state in ("started", "completed"))
             case "stream_event", _:
                 self._streamed(message["event"], message["parent_tool_use_id"].text)
             case "assistant", _:
@@ -152,7 +151,7 @@ class ClaudeAdapter(Peer):
                 if self._result.failure and self.turn.session and message["errors"]:
                     self.finish(self._result)  # after a failed resume it exits, never idle
 
-    def _control(self, subtype: str, **fields: str) -> None:
+    def _control(self, subtype: str, **fields: object) -> None:
         self.send(
             {
                 "type": "control_request",

@@ -56,6 +56,8 @@ class CodexAdapter(RpcPeer):
         self._answer = ""
         self._open_questions = 0
         self._rejections = 0
+        self._steering: dict[asyncio.Future[bool], str] = {}  # not in the conversation yet
+        self.prompted = False
         self._completed = False  # our thread's last turn ran to its end
 
     def argv(self) -> list[str]:
@@ -142,7 +144,7 @@ class CodexAdapter(RpcPeer):
         params |= {"cwd": self.turn.cwd, "effort": self.turn.route.effort}
         if self.turn.sandboxed and not self.turn.confines_itself:
             params["sandboxPolicy"] = {"type": "externalSandbox", "networkAccess": "enabled"}
-        self._completed = False
+        self._completed, self.prompted = False, True
         await self.call("turn/start", params)
 
     def _input(self, text: str, images: Sequence[Image]) -> Message:
@@ -207,6 +209,7 @@ class CodexAdapter(RpcPeer):
         match item["type"].text if ours else "":
             case "userMessage":
                 self.host.session(self._thread)
+                self._steered(True, [part["text"].text for part in item["content"]])
             case "agentMessage" if item["questions"]:
                 self._open_questions += 1
                 self.spawn(f"questions {next(self._ids)}", partial(self._ask, item["questions"]))
@@ -220,6 +223,7 @@ class CodexAdapter(RpcPeer):
         if not self._active:
             self.idle.set()
         if thread == self._thread:
+            self._steered(False, list(self._steering.values()))  # it drops what it still held
             status = turn["status"].text
             self._completed = status in ("completed", "failed")
             if status != "completed":
@@ -257,11 +261,20 @@ class CodexAdapter(RpcPeer):
     async def steer(self, text: str, images: Sequence[Image] = ()) -> bool:
         if not (turn := self._active.get(self._thread)):
             return False
+        taken: asyncio.Future[bool] = asyncio.get_running_loop().create_future()
+        self._steering[taken] = text
         try:
             await self.call("turn/steer", self._input(text, images) | {"expectedTurnId": turn})
+            return await taken
         except Refusal:
             return False
-        return True
+        finally:
+            del self._steering[taken]
+
+    def _steered(self, taken: bool, texts: Sequence[str]) -> None:
+        for outcome, text in self._steering.items():
+            if text in texts and not outcome.done():
+                outcome.set_result(taken)
 
     def _refused(self, cause: str) -> TurnEnd:
         if "active writer" in cause:

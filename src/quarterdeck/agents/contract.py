@@ -144,13 +144,14 @@ class Adapter(ABC):
     def __init__(self, turn: Turn, host: Host) -> None:
         self.turn = turn
         self.host = host
+        self.prompted = True  # False while it is sure that the prompt has not left
 
     @abstractmethod
     async def take(self, start: Starter) -> TurnEnd:
         """Carry out the turn. Cancelling it interrupts the agent."""
 
     async def steer(self, text: str, images: Sequence[Image] = ()) -> bool:
-        """Add to the running turn. True once the agent has it; False if it surely has not."""
+        """Add to the running turn. True once the conversation holds it; False if it never will."""
         return False
 
 

@@ -47,27 +47,28 @@ class Courier:
         while True:
             self._arrived.clear()
             while waiting := mail.queued(self._run.task, self._package):
-                if not await self._hand_over(adapter, waiting[0]):
+                if not await self._hand_over(adapter, waiting):
                     break
             await self._arrived.wait()
 
-    def finish(self, end: TurnEnd | None, started: bool) -> list[int]:
+    def finish(self, end: TurnEnd | None, prompted: bool) -> list[int]:
         """`end` is None for a turn that was stopped. Returns the messages left in doubt."""
         if end and not end.failure:
             self._mark(self._accepted, "completed")
         refused = end is not None and end.failure in _REFUSALS and not self._opened.is_set()
-        gone = started and not self._held_back
+        gone = prompted and not self._held_back
         receipt: Receipt = "rejected" if refused else "unknown" if gone else "queued"
         self._mark(self._sending, receipt)
         return self._sending if receipt == "unknown" else []
 
-    async def _hand_over(self, adapter: Adapter, message: Message) -> bool:
-        text, images = attachments.unfold(message.text, message.attachments)
+    async def _hand_over(self, adapter: Adapter, messages: Sequence[Message]) -> bool:
+        words = "\n\n".join(message.text for message in messages)
+        text, images = attachments.unfold(words, [a for m in messages for a in m.attachments])
         self._held_back = True
-        await self.send([message])
+        await self.send(messages)
         self._held_back = False
         if taken := await adapter.steer(text, images):
-            self._run.log(self._package, "prompt", message.text)
+            self._run.log(self._package, "prompt", words)
             self._confirm()
         else:
             self._take_back()
