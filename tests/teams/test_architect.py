@@ -7,6 +7,7 @@ import pytest
 from quarterdeck.engine.team.architect import parts_from
 from quarterdeck.model.errors import Refused
 from quarterdeck.model.team import TeamRole
+from tests.support.real_agents import real_agent
 from tests.teams.architects import GOOD, answer, hire
 
 RUN = ("run", "Two files", "--architect", "--agent", "arch", "--native")
@@ -39,6 +40,17 @@ def test_bad_answers_are_bounded_and_a_failure_is_reported(world):
     done = world.qd(*RUN, "--yes")  # it has run out of answers
     assert done.returncode == 1 and "task 2 has no proposal (failed)" in done.stderr
     assert len(world.qd_json("list")) == 2
+
+
+@pytest.mark.parametrize("name", ["claude", "codex"])
+def test_a_real_architects_cost_is_booked(sandboxed, name):
+    with real_agent(name, sandboxed) as agent:
+        agent.start_daemon()
+        text = f"Two files\n@@say {json.dumps({'packages': GOOD})}"
+        plan = sandboxed.qd_json("plan", text, "--architect", "--agent", name, "--yes")
+        assert [(p["id"], p["agent"]) for p in plan["packages"]] == [("one", name), ("two", name)]
+        assert "You are the architect" in agent.api.heard
+        assert sandboxed.qd_json("cost")["usage"]["output"] == agent.api.served.output > 0
 
 
 def read(text):

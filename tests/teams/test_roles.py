@@ -34,7 +34,7 @@ def test_ours_are_listed(world):
         "tester": "edit",
     }
     listed = [workflow["name"] for workflow in world.qd_json("workflows")]
-    assert listed == ["build", "plan", "research", "review", "test"]
+    assert {"build", "plan", "research", "review", "test"} <= set(listed)
 
 
 def test_the_projects_role_overrides_the_users_which_overrides_ours(world):

@@ -34,6 +34,8 @@ def shape(text):
         "Fix the crash.\n\nSteps to reproduce:\n1. Set the name to nothing\n2. Save the form",
         "Fix this:\n```\n- add one\n- add two\nAdd it, then remove it\n```",
         "- [x] Add the table\n- [ ] Add the page",
+        "Add a flag. Requirements:\n- show a total\n- write to stderr",
+        "Add a retry: first validate the input, then send it, then log the result.",
         "修复登录页面的崩溃问题",
         "修复崩溃。\n复现步骤：\n1、修改名字\n2、删除头像",
     ],
@@ -74,6 +76,11 @@ IMPLEMENTER, TESTER = "implementer", "tester"
         (
             "给订单加上分页，同时把日志改成 JSON，完成后更新文档",
             [(IMPLEMENTER,), (IMPLEMENTER,), (IMPLEMENTER, 0, 1)],
+        ),
+        ("Bugs:\n- The total is wrong\n- The header overlaps", [(IMPLEMENTER,), (IMPLEMENTER,)]),
+        (
+            "- 修复时区问题\n- 为以上改动补充测试\n- 最后做一次代码审查",
+            [(IMPLEMENTER,), (TESTER, 0), ("reviewer", 1)],
         ),
         ("一、后端实现导出接口\n二、编写测试", [(IMPLEMENTER,), (TESTER, 0)]),
         (

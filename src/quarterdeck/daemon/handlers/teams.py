@@ -1,6 +1,8 @@
 """Roles, workflows and the architect's proposal."""
 
+import asyncio
 from typing import get_args
+from weakref import WeakValueDictionary
 
 from quarterdeck.daemon.handlers.table import Caller, handles
 from quarterdeck.daemon.services import Services
@@ -15,6 +17,8 @@ from quarterdeck.protocol.team_commands import AwaitProposal, GetChoices
 from quarterdeck.workspace.git import Git
 from quarterdeck.workspace.project import folder_in_place, resolve_project
 
+_awaited: WeakValueDictionary[int, asyncio.Lock] = WeakValueDictionary()
+
 
 @handles
 async def get_choices(services: Services, caller: Caller, command: GetChoices) -> Choices:
@@ -28,6 +32,11 @@ async def get_choices(services: Services, caller: Caller, command: GetChoices) -
 
 @handles
 async def await_proposal(services: Services, caller: Caller, command: AwaitProposal) -> Proposal:
+    async with _awaited.setdefault(command.task, asyncio.Lock()):  # or two would send it back
+        return await _proposal(services, caller, command)
+
+
+async def _proposal(services: Services, caller: Caller, command: AwaitProposal) -> Proposal:
     engine = services.engine
     await engine.state.find(command.task)
     plan = await engine.state.plan(command.task)
@@ -53,7 +62,7 @@ async def await_proposal(services: Services, caller: Caller, command: AwaitPropo
 
 def _staff(services: Services, caller: Caller, project: str) -> Staff:
     def shut_out(agent_id: str) -> bool:
-        agent = services.board.status(agent_id, caller.env)
+        agent = services.overview.status(agent_id, caller.env)
         denied = agent.model_access.value is False and not agent.logged_in.value
         return denied or False in (agent.launchable.value, agent.logged_in.value)
 

@@ -10,6 +10,8 @@ from markdown_it import MarkdownIt
 
 from quarterdeck.engine.team import words
 
+LOOK_BACK = 1000  # characters, from an order word
+
 _HEADING = re.compile(r" {0,3}(#{1,6}) +(?=\S)")
 _ITEM = re.compile(
     r"(?P<indent> *)(?:[-*+•] +|(?P<number>\d{1,3}(?:[.)] +|\.(?=[^\x00-\x7f])|[、．）] *)"
@@ -107,11 +109,15 @@ def _asks(lines: Sequence[_Line]) -> bool:
 
 def _items(lines: Sequence[_Line]) -> list[tuple[range, int | None]]:
     found: list[tuple[range, int | None]] = []
+    heading, seen = "", 0
     for spans in _lists(lines):
-        above = [line for line in lines[: spans[0].start] if line.text.strip() and not line.code]
-        lead = above[-1].bare if above and not above[-1].item else ""
+        above = [
+            line for line in lines[seen : spans[0].start] if line.text.strip() and not line.code
+        ]
+        seen = spans[-1].stop
+        lead = above[-1].bare if above else ""
         lead = re.split(r"[.。] *(?=\S)", lead)[-1]
-        heading = next((line.bare for line in reversed(above) if line.level > 1), "")
+        heading = next((line.bare for line in reversed(above) if line.level > 1), heading)
         if _is_context(lead) or _is_context(heading) or words.DESCRIBES.search(lead):
             continue
         heads = [lines[span.start] for span in spans]
@@ -170,11 +176,15 @@ def _clauses(lines: Sequence[_Line]) -> list[Piece]:
     )
     cuts = [0]
     for found in words.BREAK.finditer(masked):
-        before = masked[cuts[-1] : found.start()]
+        before = masked[max(cuts[-1], found.start() - LOOK_BACK) : found.start()]
         # "If it is missing, then create it" is one thought.
         sentence = re.split(r"[.!?]\s|[。！？\n]", before)[-1]
+        # So is "Add a retry: first wait, then send it again".
+        lead, *steps = re.split(r": |：", sentence)
+        if words.CONDITION.search(sentence) or (steps and words.verb_at(lead) is not None):
+            continue
         glance = words.GLANCES.match(before) and words.role_of(before) == "researcher"
-        if words.asks_for_work(before) and not glance and not words.CONDITION.search(sentence):
+        if words.asks_for_work(before) and not glance:
             cuts.append(found.end())
     pieces = []
     for start, stop in pairwise([*cuts, len(text)]):

@@ -94,7 +94,7 @@ def _name(steps: Sequence[_Step]) -> None:
     for step in steps:
         line = step.piece.prose.partition("\n")[0]
         label = re.match(r"\W*([A-Za-z][\w -]{0,23})\W*[:：]", line, re.ASCII)
-        said = label[1] if label else line[words.verb_at(line) or 0 :]
+        said = label[1] if label else line[(words.verb_at(line) or 0) * line.isascii() :]
         telling = " ".join(word for word in said.lower().split() if word not in _SMALL_WORDS)
         found = re.findall(r"[a-z0-9]+", telling)[:3]
         while len(stem := "-".join(found)) > 20:

@@ -25,13 +25,16 @@ _EDIT = _any(
     "repair replace resolve restructure return rework rewrite save scaffold send serve set show "
     "simplify speed split store style support switch translate update upgrade validate wire "
     "wrap write",
-    "添加 增加 新增 加上 加入 加个 加一 实现 创建 新建 建立 搭建 构建 编写 写 修复 修正 修改 改 "
-    "更新 升级 删除 移除 去掉 重构 重写 重命名 替换 迁移 优化 完善 补充 补上 补齐 支持 接入 集成 "
-    "对接 配置 生成 开发 提供 导出 导入 拆分 提取 合并 调整 定义 "
-    "翻译 清理 处理 显示 封装 引入 撰写 做",
+    "添加 增加 新增 加上 加入 加个 加一 实现 创建 新建 建立 搭建 构建 编写 写 修复 修正 修改 "
+    "改(?!动) 更新 升级 删除 移除 去掉 重构 重写 重命名 替换 迁移 优化 完善 补充 补上 补齐 "
+    "支持 接入 集成 对接 配置 生成 开发 提供 导出 导入 拆分 提取 合并 调整 "
+    "定义 翻译 清理 处理 显示 封装 引入 撰写 做",
 )
 _READERS = {
-    "reviewer": _any("review code-review audit proofread", "审查 评审 审核 复查 审阅 走查"),
+    "reviewer": _any(
+        "review code-review audit proofread",
+        "(?:做|进行)?(?:一[次下])?(?:代码)?(?:审查|评审) 审核 复查 审阅 走查",
+    ),
     "researcher": _any(
         "research investigate explore analy[sz]e survey study compare evaluate find identify "
         "read look figure_out work_out understand explain summari[sz]e diagnose",
@@ -51,10 +54,9 @@ _ORDERS: dict[Order, str] = {
     "beside": _any("meanwhile in_parallel at_the_same_time separately", "与此同时 同时 另外 并行"),
 }
 _ORDER = f"(?:{'|'.join(_ORDERS.values())})"
-_FILL = r"[\s,，*_:：]*"
-_POLITE = (
-    rf"(?:{_any('and also please we_need_to you_should', '请 并且 并 也 还要 需要 要')}{_FILL})*"
-)
+_FILL = r"[\s,，*_:：]{0,8}+"
+_PLEASE = _any("and also please we_need_to you_should", "请 并且 并 也 还要 需要 要")
+_POLITE = rf"(?:{_PLEASE}{_FILL}){{0,3}}"
 # Chinese puts the object or the place before the verb.
 _FRONTED = r"(?:[把将给为在对用向从][^，。；\n]{1,50}?|[前后]端\s*)?"
 _LEAD = rf"{_FILL}{_POLITE}(?:{_ORDER}{_FILL})?{_POLITE}"
@@ -74,7 +76,8 @@ _TESTS = _compiled(
 _DOCS = _compiled(_any("docs? document documentation readme(?:.md)? changelog(?:.md)?", "文档"))
 
 BREAK = _compiled(
-    rf"(?:(?<=[.!;,])\s+|(?<=[。！；，\n])\s*| (?=and then ))(?={_POLITE}{_ORDER}{_FILL}{_POLITE}"
+    rf"(?:(?<=[.!;,])\s{{1,8}}+|(?<=[。！；，\n])\s{{0,8}}+| (?=and then ))"
+    rf"(?={_POLITE}{_ORDER}{_FILL}{_POLITE}"
     rf"{_FRONTED}{_VERB})"
 )
 CONDITION = _compiled(_any("if when whenever unless should until", "如果 若 当 假如 时，"))
@@ -82,7 +85,9 @@ AT_ONCE = _compiled(
     _any("in_parallel independent independently unrelated any_order", "并行 独立 互不 不分先后")
 )
 IN_TURN = _compiled(_any("in_(?:this_|that_)?order one_after", "按顺序 依次"))
-NAMES_WORK = _compiled(_any("steps tasks todo to_do parts subtasks plan", "步骤 任务 待办"))
+NAMES_WORK = _compiled(
+    _any("steps tasks todo to_do parts subtasks plan bugs issues fixes", "步骤 任务 待办")
+)
 CONTEXT = _compiled(
     _any(
         "background context overview summary goals? non-goals? motivation problem notes? "
@@ -95,7 +100,8 @@ CONTEXT = _compiled(
 )
 # A lead whose list describes one thing: "It should:", "Write a function `slug`:".
 DESCRIBES = _compiled(
-    r"(?:\b(?:should|must|shall|will|that|which|can|it to)|应该|应当|必须|要求)\W*$"
+    r"(?:\b(?:should|must|shall|will|that|which|can|it to|requirements|behaviou?r)"
+    r"|应该|应当|必须|要求)\W*$"
     r"|\b(?:an?|the) (?:\S+ ){0,2}(?:function|method|class|script|helper|regex|query)\b|函数|脚本"
 )
 GLANCES = _compiled(_LEAD + _any("read look find", "阅读 找出 定位"))

@@ -1,4 +1,4 @@
-"""Edited packages within the new-task form's draft, which holds only text."""
+"""Edited packages and architects' tasks within the new-task form's draft, which holds only text."""
 
 from collections.abc import Mapping
 
@@ -28,6 +28,11 @@ class Edits(Record, frozen=True):
 
 def source(values: Mapping[str, str]) -> tuple[str, ...]:
     return tuple(values[name].strip() for name in _SOURCES)
+
+
+def asked(values: Mapping[str, str]) -> str:
+    """The key of the architect's task that was queued for what the form now says."""
+    return repr(source(values))
 
 
 def keep(draft: dict[str, str], edited: Edits) -> None:

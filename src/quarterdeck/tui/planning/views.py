@@ -15,7 +15,7 @@ from quarterdeck.tui.dialogs.fields import Prose
 from quarterdeck.tui.dialogs.sheets import Field, Form
 from quarterdeck.tui.look import MUTED, list_row, text
 
-_COLUMNS = (("package", 22), ("role", 12), ("mode", 7), ("agent", 16), ("after", 200))
+_COLUMNS = (("package", 22), ("role", 12), ("mode", 7), ("agent", 16))
 
 
 class PackageList(Canvas):
@@ -26,16 +26,17 @@ class PackageList(Canvas):
         return len(self.packages) + 1
 
     def draw(self) -> Sequence[Content]:
-        rows = [[name for name, _ in _COLUMNS], *map(_cells, self.packages)]
+        rows = [[*(name for name, _ in _COLUMNS), "after"], *map(_cells, self.packages)]
         widths = [
-            min(max(map(len, cells)), most)
-            for cells, (_, most) in zip(zip(*rows, strict=True), _COLUMNS, strict=True)
+            min(max(len(cells[at]) for cells in rows), most)
+            for at, (_, most) in enumerate(_COLUMNS)
         ]
+        widths.append(max(self.size.width - 1 - sum(widths) - 2 * len(widths), 1))
 
         def row(cells: Sequence[str], style: str = "") -> Content:
             sized = zip(cells, widths, strict=True)
             fitted = (text(cell, style).truncate(w, ellipsis=True, pad=True) for cell, w in sized)
-            return text("  ").join(fitted).truncate(self.size.width - 1, ellipsis=True, pad=True)
+            return text("  ").join(fitted)
 
         shown = window(self._top, self.cursor, self.size.height - 1, len(self.packages))
         self._top = shown.start
