@@ -1,6 +1,7 @@
 """The real CLIs on the board, in bubblewrap. Nobody is there to allow anything."""
 
 import json
+from contextlib import closing
 
 import pytest
 
@@ -8,6 +9,7 @@ from quarterdeck.agents.catalog import capabilities
 from quarterdeck.agents.vendor import VENDORS
 from quarterdeck.protocol import board_commands, commands
 from tests.support.real_agents import CONTRACTED, real_agent, real_agents
+from tests.terminals.test_agents import past_first_run
 
 WITH_BOARD = [name for name in CONTRACTED if capabilities(name, VENDORS[name].protocol).board]
 TOOL_NAMES = {
@@ -97,7 +99,8 @@ def test_a_full_page_reaches_the_model_and_a_resumed_agent_has_the_tools_again(s
         world.call(commands.SetPaused(True))
         script = f"{use(name, 'inbox')} {use(name, 'inbox')} @@say Read"
         task = world.submit(script, agent=name, read_only=True)
-        text = "walrus " * 2500 + "海象" * 6000
+        pieces = [*(f"w{n:05} " for n in range(2200)), *map(chr, range(0x4E00, 0x4E00 + 14_000))]
+        text = "".join(pieces)
         world.call(board_commands.PostMessage(project, "1/main", text))
         world.call(commands.SetPaused(False))
         assert world.wait(task).status == "succeeded", world.qd("log", task.id).stdout
@@ -106,5 +109,22 @@ def test_a_full_page_reaches_the_model_and_a_resumed_agent_has_the_tools_again(s
 
         world.qd_json("send", task.id, " ".join([use(name, "inbox")] * 3), "--wait")
         last = json.dumps(agent.api.requests[-1], ensure_ascii=False).rpartition("@@tool")[2]
-        assert (last.count("walrus"), last.count("海"), last.count("象")) == (2500, 6000, 6000)
+        assert sum(piece not in last for piece in pieces) <= 1  # a page can end within a word
         assert board(world)["entries"][0]["unread"] == []
+
+
+@pytest.mark.parametrize("name", ["claude", "codex", "opencode"])
+def test_an_agents_own_interface_joins_from_a_terminal(world, name):
+    with real_agent(name, world) as agent:
+        if name != "opencode":
+            past_first_run(agent, str(world.user_home))
+        agent.start_daemon()
+        script = f"Go.\n{use(name, 'message_send', to='operator', text='Here I am')} @@say Sent"
+        prompt = f"--prompt={script}" if name == "opencode" else script
+        opened = world.qd("term", "open", "--agent", name, "--board", "--json", "--", prompt)
+        terminal = json.loads(opened.stdout)
+        with closing(world.client.stream(board_commands.WatchBoard(str(world.project)))) as views:
+            [message] = next(view for view in views if view.entries or not view.peers).entries
+            assert (message.author, message.text) == (terminal["label"], "Here I am")
+            world.qd_json("term", "close", terminal["id"])
+            assert next(view for view in views if not view.peers).entries == (message,)

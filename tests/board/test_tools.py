@@ -4,6 +4,7 @@ import json
 import os
 import re
 import subprocess
+import time
 
 import pytest
 from hypothesis import given
@@ -11,7 +12,11 @@ from hypothesis import strategies as st
 from mcp import MCPError
 
 from quarterdeck.engine.board import pages
+from quarterdeck.engine.board.board import Board
+from quarterdeck.engine.state import State
+from quarterdeck.model.board import Letter
 from quarterdeck.protocol import board_commands, commands
+from quarterdeck.system.paths import Home
 
 
 def entries(world, kind):
@@ -189,3 +194,14 @@ def test_pages_fit_and_always_make_headway(text, room):
     taken = pages.fitting(text, room)
     assert taken and pages.weight(pages.quoted(text[:taken])) <= room
     assert all(line.startswith("| ") for line in pages.quoted(text[:taken]).splitlines())
+
+
+async def test_mail_that_nobody_came_for_expires(tmp_path):
+    state = await State.load(Home(str(tmp_path)))
+    old, new = (
+        Letter(n, "/p", time.time() - n * 86400, "1/a", "Hi", "1/b", ("1/b",)) for n in (8, 6)
+    )
+    board = Board(state, "/p", iter(()), [new, old])
+    assert board.unread("1/b") == [new]
+    assert (await state.database.board_entry(old.id)).standing == "to 1/b, never read"
+    await state.database.close()

@@ -5,7 +5,7 @@ import time
 from dataclasses import dataclass, field
 
 from quarterdeck.engine.engine import Engine
-from quarterdeck.engine.toolbox.board import Board
+from quarterdeck.engine.toolbox.overview import Overview
 from quarterdeck.system.paths import Home
 from quarterdeck.terminals.service import Terminals
 
@@ -15,18 +15,18 @@ class Services:
     home: Home
     engine: Engine
     terminals: Terminals = field(init=False)
-    board: Board = field(init=False)
+    overview: Overview = field(init=False)
     started_at: float = field(default_factory=time.time)
     stopping: asyncio.Event = field(default_factory=asyncio.Event)
 
     def __post_init__(self) -> None:
         self.terminals = Terminals(self.home)
         self.engine.occupied = self.terminals.occupy
-        self.board = Board(self.engine, self.terminals.infos)
+        self.overview = Overview(self.engine, self.terminals.infos)
 
     @property
     def idle(self) -> bool:
-        return self.engine.idle and self.terminals.idle and self.board.jobs.idle
+        return self.engine.idle and self.terminals.idle and self.overview.jobs.idle
 
     async def close(self) -> None:
-        await asyncio.gather(self.engine.close(), self.terminals.close(), self.board.close())
+        await asyncio.gather(self.engine.close(), self.terminals.close(), self.overview.close())

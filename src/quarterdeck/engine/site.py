@@ -223,7 +223,7 @@ class Site:
             policy = blanked(policy, masked, self._scratch)
         if route and self.board:
             read_only += RELAY_NEEDS
-            overlays.append(Overlay(self.board.address, self.board.address, writable=False))
+            policy = replace(policy, writable=(*policy.writable, self.board.address))
         return replace(policy, read_only=tuple(read_only), overlays=(*policy.overlays, *overlays))
 
     async def _secret_files(self, actor: Actor) -> list[str]:

@@ -49,17 +49,18 @@ class Posted(Record, frozen=True, omit_defaults=False, tag_field="kind"):
 class Letter(Posted, frozen=True, tag="message"):
     to: str
     unread: tuple[str, ...] = ()  # those whose turn has not taken all of it
+    expired: bool = False  # it is offered to them no more
 
     @property
     def standing(self) -> str:
-        if self.to == EVERYONE and self.unread:
-            return f"to all, {len(self.unread)} unread"
-        state = ", unread" if self.unread else "" if self.to == OPERATOR else ", read"
-        return f"to {self.to}{state}"
+        if not self.unread:
+            return f"to {self.to}" + ", read" * (self.to != OPERATOR)
+        many = f"{len(self.unread)} " * (self.to == EVERYONE)
+        return f"to {self.to}, {many}{'never read' if self.expired else 'unread'}"
 
     @property
     def active(self) -> bool:
-        return bool(self.unread)
+        return bool(self.unread) and not self.expired
 
 
 class Lock(Posted, frozen=True, tag="lock"):

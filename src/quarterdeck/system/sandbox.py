@@ -73,6 +73,12 @@ def cache_variables(temp: str, cache: str) -> dict[str, str]:
     return {"TMPDIR": temp, "UV_LINK_MODE": "copy", **folders}
 
 
+def _inert(name: str) -> str:
+    if name == "mcp-config.json":  # without this key Copilot starts no MCP server at all
+        return '{"mcpServers": {}}\n'
+    return "{}\n" if name.endswith(".json") else ""
+
+
 def blanked(policy: Policy, paths: Sequence[str], scratch: str) -> Policy:
     """Those that exist appear empty, and read-only since a write would be lost."""
     overlays = []
@@ -99,6 +105,6 @@ def make_mountable(folders: Sequence[str], protected: Sequence[str]) -> None:
             os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
             if "." in os.path.basename(path):
                 with open(path, "x") as file:
-                    file.write("{}\n" if path.endswith(".json") else "")
+                    file.write(_inert(os.path.basename(path)))
             else:
                 os.mkdir(path, 0o700)

@@ -41,7 +41,8 @@ class KeyedScreen(Screen[None], inherit_bindings=False):
         """`name` is also that of its stylesheet."""
         super().__init__(id=name)
         self.css_path = [stylesheet(name)]
-        self.deck, self._keys, self._heading = deck, keys, f"Keys on the {name.title()} screen"
+        self.deck: Deck = deck
+        self._keys, self._heading = keys, f"Keys on the {name.title()} screen"
         self.footer = Footer(self._hints)
         self.arrived = asyncio.Event()  # its first data has
 

@@ -19,31 +19,31 @@ TEST_SECONDS = 120
 async def probe_agents(
     services: Services, caller: Caller, command: commands.ProbeAgents
 ) -> list[AgentStatus]:
-    return await services.board.probed(command.agent, caller.env, command.afresh)
+    return await services.overview.probed(command.agent, caller.env, command.afresh)
 
 
 @handles
 async def watch_agents(
     services: Services, caller: Caller, command: commands.WatchAgents
 ) -> AsyncIterator[list[AgentStatus]]:
-    async for agents in services.board.watch(caller.env):
+    async for agents in services.overview.watch(caller.env):
         yield agents
 
 
 @handles
 async def list_offers(services: Services, caller: Caller, command: commands.ListOffers) -> Offers:
-    route = services.board.route(command.agent, caller.env)
+    route = services.overview.route(command.agent, caller.env)
     return await services.engine.roster.prober.offers(route, caller.env)
 
 
 @handles
 async def start_job(services: Services, caller: Caller, command: commands.StartJob) -> Job:
-    board, env = services.board, caller.env
-    board.status(command.agent, env)  # this may begin a sweep, which holds the shelf's lock
-    await board.jobs.swept()
-    agent = board.status(command.agent, env)
+    overview, env = services.overview, caller.env
+    overview.status(command.agent, env)  # this may begin a sweep, which holds the shelf's lock
+    await overview.jobs.swept()
+    agent = overview.status(command.agent, env)
     shelf = shelf_of(agent.id, services.engine.planner.settings(), env)
-    return board.jobs.start(agent, shelf, command.verb, command.method, command.version, env)
+    return overview.jobs.start(agent, shelf, command.verb, command.method, command.version, env)
 
 
 @handles
@@ -51,7 +51,7 @@ async def follow_job(
     services: Services, caller: Caller, command: commands.FollowJob
 ) -> AsyncIterator[Job]:
     changes = services.engine.roster.changes
-    if not (installation := services.board.jobs.newest.get(command.agent)):
+    if not (installation := services.overview.jobs.newest.get(command.agent)):
         raise Refused("no_job", f"No job has run for {command.agent} since the daemon started.")
     while True:
         seen = changes.count
@@ -63,22 +63,22 @@ async def follow_job(
 
 @handles
 async def cancel_job(services: Services, caller: Caller, command: commands.CancelJob) -> Job:
-    return await services.board.jobs.cancel(command.agent)
+    return await services.overview.jobs.cancel(command.agent)
 
 
 @handles
 async def choose_copy(
     services: Services, caller: Caller, command: commands.ChooseCopy
 ) -> AgentStatus:
-    services.board.choose(command.agent, command.path, caller.env)
-    return services.board.status(command.agent, caller.env)
+    services.overview.choose(command.agent, command.path, caller.env)
+    return services.overview.status(command.agent, caller.env)
 
 
 @handles
 async def plan_connection_test(
     services: Services, caller: Caller, command: commands.PlanConnectionTest
 ) -> Plan:
-    if services.board.route(command.agent, caller.env).protocol == "handoff":
+    if services.overview.route(command.agent, caller.env).protocol == "handoff":
         raise Refused(
             "no_connection", f"{command.agent} is worked by hand, so it has no connection."
         )

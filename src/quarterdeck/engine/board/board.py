@@ -2,13 +2,14 @@
 
 import asyncio
 import time
+from collections import Counter
 from collections.abc import Awaitable, Iterable, Iterator, Sequence
 from typing import TypeVar
 
 from msgspec.structs import replace
 
 from quarterdeck.engine.state import State
-from quarterdeck.model.board import EVERYONE, OPERATOR, BoardView, Entry, Item, Letter, Lock, Peer
+from quarterdeck.model.board import OPERATOR, BoardView, Entry, Item, Letter, Lock, Peer
 from quarterdeck.model.errors import Refused
 from quarterdeck.model.text import plain
 from quarterdeck.store.rows import Receipt
@@ -21,6 +22,7 @@ MAX_LOCKS = 100  # for each peer
 MAX_ITEMS = 200  # that are not closed
 MAX_UNREAD = 100  # for each receiver
 MAX_EXCHANGE = 20
+UNREAD_SECONDS = 7 * 86400
 RECENT = 300
 PREVIEW = 2_000
 
@@ -43,8 +45,9 @@ class Board:
         self.state, self.project, self._ids = state, project, ids
         self.entries = {entry.id: entry for entry in entries}
         self.peers: dict[str, Peer] = {}
+        self._sent: dict[str, dict[str, int]] = {}  # since the operator last wrote to that peer
         self.changed = asyncio.Event()  # set and replaced at each change
-        self._free_the_absent()  # whoever held anything ended with the last daemon
+        self._sweep()  # whoever held anything ended with the last daemon
 
     def all(self, kind: type[E]) -> list[E]:
         return [entry for entry in self.entries.values() if isinstance(entry, kind)]
@@ -55,6 +58,9 @@ class Board:
 
     def save(self, *entries: Entry, command: str = "") -> Awaitable[None]:
         """With the id of the operator's command, the first entry is its result."""
+        for entry in entries:
+            if isinstance(entry, Letter) and entry.id not in self.entries:
+                self._count(entry)
         self.entries |= {entry.id: entry for entry in entries}
         over = [entry for entry in self.entries.values() if not entry.active]
         for entry in (*over[:-RECENT], *(each for each in over if isinstance(each, Lock))):
@@ -63,12 +69,12 @@ class Board:
         return self.state.save(*entries, *([Receipt(command, entries[0])] if command else ()))
 
     def join(self, peer: Peer) -> None:
-        self.peers[peer.name] = peer
+        self.peers[peer.name], self._sent[peer.name] = peer, Counter()
         self._announce()
 
     def leave(self, peer: Peer) -> None:
-        del self.peers[peer.name]
-        self._free_the_absent()
+        del self.peers[peer.name], self._sent[peer.name]
+        self._sweep()
         self._announce()
 
     async def find(self, entry_id: int) -> Entry:
@@ -84,7 +90,7 @@ class Board:
         return entry
 
     def unread(self, name: str) -> list[Letter]:
-        return [letter for letter in self.all(Letter) if name in letter.unread]
+        return [letter for letter in self.all(Letter) if letter.active and name in letter.unread]
 
     def letter(self, author: str, to: str, receivers: Sequence[str], text: str) -> Letter:
         text = clean(text, "message")
@@ -92,7 +98,7 @@ class Board:
             waiting = [each for each in self.unread(name) if each.author != OPERATOR]
             if len(self.unread(name) if author == OPERATOR else waiting) >= MAX_UNREAD:
                 raise Refused("inbox_full", f"{name} has {MAX_UNREAD} unread messages already.")
-        if author != OPERATOR and self._sent_unattended(author, to) >= MAX_EXCHANGE:
+        if author != OPERATOR and self._sent.get(author, {}).get(to, 0) >= MAX_EXCHANGE:
             raise Refused(
                 "reply_loop",
                 f"You have sent {MAX_EXCHANGE} messages to {to} since the operator last wrote to "
@@ -130,19 +136,21 @@ class Board:
             tuple(entry.id for entry in entries if len(entry.text) > PREVIEW),
         )
 
-    def _sent_unattended(self, author: str, to: str) -> int:
-        """Counted by sender and address, so no loop escapes by not calling itself a reply."""
-        sent = 0
-        for letter in reversed(self.all(Letter)):
-            if letter.author == OPERATOR and letter.to in (author, EVERYONE):
-                break
-            sent += (letter.author, letter.to) == (author, to)
-        return sent
+    def _count(self, letter: Letter) -> None:
+        """By sender and address, so no loop escapes by not calling itself a reply."""
+        if letter.author != OPERATOR:
+            self._sent[letter.author][letter.to] += 1
+            return
+        for name in self._sent.keys() & letter.unread:
+            self._sent[name].clear()
 
-    def _free_the_absent(self) -> None:
+    def _sweep(self) -> None:
+        """Free what the absent hold, and give up on mail that nobody came for."""
         locks = (lock for lock in self.all(Lock) if lock.author not in self.peers)
         claimed = (item for item in self.all(Item) if item.state == "claimed")
+        stale = (m for m in self.all(Letter) if m.active and m.at < time.time() - UNREAD_SECONDS)
         freed: list[Entry] = [
+            *(replace(letter, expired=True) for letter in stale),
             *(replace(lock, released=True) for lock in locks),
             *(replace(i, state="open", holder=None) for i in claimed if i.holder not in self.peers),
         ]

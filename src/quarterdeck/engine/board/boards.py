@@ -64,7 +64,7 @@ class Boards:
                 raise Refused("unknown_peer", "Nobody else is on the board to read it.")
             return to, names
         if to != OPERATOR and to not in board.peers:
-            to = await self._package_named(board, to, sender and sender.task, env)
+            to = await self._package_named(board, to, sender.task if sender else None, env)
         if to == own:
             raise Refused("unknown_peer", f"{to} is you.")
         return to, [] if to == OPERATOR else [to]
@@ -72,11 +72,8 @@ class Boards:
     async def _package_named(
         self, board: Board, name: str, own_task: int | None, env: Environment
     ) -> str:
-        if own_task and "/" not in name:
-            found = re.fullmatch(r"(\d+)/(.+)", f"{own_task}/{name}")
-        else:
-            found = re.fullmatch(r"(\d{1,18})/(.+)", name)
-        if found:
+        in_full = f"{own_task}/{name}" if own_task and "/" not in name else name
+        if found := re.fullmatch(r"(\d{1,18})/(.+)", in_full):
             task = await self.task(board, int(found[1]), env)
             for package in task.packages:
                 if package.id == found[2]:

@@ -14,13 +14,14 @@ from quarterdeck.engine.board.tools import TOOLS
 MAX_LINE = 1 << 20
 MAX_CONNECTIONS = 32  # sub-agents start servers of their own
 RELAY = os.path.realpath(Path(__file__).with_name("relay.py"))
-RELAY_NEEDS = (RELAY, sys.base_prefix)  # readable, wherever Quarterdeck is installed
+PYTHON = os.path.realpath(sys.executable)
+RELAY_NEEDS = (RELAY, PYTHON, sys.base_prefix)  # readable, wherever Quarterdeck is installed
 
 
 class Endpoint:
     def __init__(self, seat: Seat) -> None:
         self.seat, self.address = seat, seat.boards.new_address()
-        argv = (os.path.realpath(sys.executable), "-IS", RELAY, self.address)
+        argv = (PYTHON, "-IS", RELAY, self.address)
         self.server = ToolServer(mcp.NAME, argv, tuple(TOOLS))
         self._listener: asyncio.Server | None = None
         self._links: set[asyncio.StreamWriter] = set()

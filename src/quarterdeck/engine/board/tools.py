@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from quarterdeck.engine.board import pages
 from quarterdeck.engine.board.board import MAX_LOCKS, PREVIEW, clean
 from quarterdeck.engine.board.seat import Seat
-from quarterdeck.model.board import OPERATOR, Evidence, Handoff, Item, Lock
+from quarterdeck.model.board import OPERATOR, Entry, Evidence, Handoff, Item, Lock
 from quarterdeck.model.errors import Refused
 from quarterdeck.model.text import count, one_line
 
@@ -108,7 +108,7 @@ class HandOver(Tool):
     async def run(self, seat: Seat) -> str:
         tests, risks = clean(self.tests, "`tests`", PREVIEW), clean(self.risks, "`risks`", PREVIEW)
         handoff = Handoff(*seat.board.stamp(seat.name), clean(self.work, "`work`"), tests, risks)
-        entries = (handoff, *seat.board.items(seat.name, self.open_items))
+        entries: list[Entry] = [handoff, *seat.board.items(seat.name, self.open_items)]
         await seat.write(*entries)
         return f"Recorded {', '.join(f'{entry.kind}/{entry.id}' for entry in entries)}."
 

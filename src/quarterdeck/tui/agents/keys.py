@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING
 
 from quarterdeck.model.agent_status import (
     AgentStatus,
@@ -12,20 +12,12 @@ from quarterdeck.model.agent_status import (
     why_not_use,
 )
 from quarterdeck.tui.agents.doctor import open_doctor
+from quarterdeck.tui.keyed import Key
 
 if TYPE_CHECKING:
     from quarterdeck.tui.agents.screen import AgentsScreen
 
 WhyNot = Callable[["AgentsScreen"], str | None]
-
-
-class Key(NamedTuple):
-    keys: tuple[str, ...]
-    help: str
-    run: Callable[["AgentsScreen"], object]
-    why_not: WhyNot = lambda view: None
-    label: str = ""  # with one, the footer offers it
-    side: Literal["left", "right"] = "left"
 
 
 def _agent(why_not: Callable[[AgentStatus], str | None]) -> WhyNot:
@@ -46,7 +38,7 @@ _others = _agent(lambda agent: None if agent.others else "there is no other copy
 
 # The footer offers them in this order. Laid out by hand, to read as a table.
 # fmt: off
-KEYS = (
+KEYS: tuple[Key["AgentsScreen"], ...] = (
     Key(("x",), "Cancel the job; the copy in use stays", lambda v: v.verbs.cancel(), _running,
         "cancel"),
     Key(("i",), "Install it in a folder of its own", lambda v: v.verbs.install(), _job("install"),
@@ -72,8 +64,8 @@ KEYS = (
     Key(("k", "up"), "Previous agent", lambda v: v.table.move(-1)),
     Key(("g", "home"), "First agent", lambda v: v.table.jump(False)),
     Key(("G", "end"), "Last agent", lambda v: v.table.jump(True)),
-    Key(("space", "pagedown"), "Down a page of the details", lambda v: v.page(1)),
-    Key(("b", "pageup"), "Up a page of the details", lambda v: v.page(-1)),
+    Key(("space", "pagedown"), "Down a page of the details", lambda v: v.page(v.detail, 1)),
+    Key(("b", "pageup"), "Up a page of the details", lambda v: v.page(v.detail, -1)),
     Key(("?",), "List the keys, and run one", lambda v: v.help(), label="help", side="right"),
     Key(("q", "esc", "A", "ctrl+c"), "Leave; jobs go on", lambda v: v.close(), label="back",
         side="right"),

@@ -36,7 +36,7 @@ class _Probe:
     good_until: float | None = None  # None while it runs
 
 
-class Board:
+class Overview:
     def __init__(self, engine: Engine, terminals: Callable[[], list[TerminalInfo]]) -> None:
         self._engine, self._roster = engine, engine.roster
         self.jobs = Jobs(engine, terminals)
