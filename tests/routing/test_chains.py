@@ -39,9 +39,6 @@ def test_a_check_that_passes_on_the_base_sends_the_work_to_the_best_route(world,
     [package] = plan.packages
     assert names(package) == ["cheap", "strong"]
     assert [route.name for route in package.otherwise] == ["strong"]
-        ["cheap", "strong"],
-        ["strong"],
-    )
     assert agents(world, world.wait(world.call(commands.Submit(plan)))) == ["strong"]
 
 
