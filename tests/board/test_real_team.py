@@ -1,17 +1,21 @@
 """The real CLIs on the board, in bubblewrap. Nobody is there to allow anything."""
 
 import json
+import os
 from contextlib import closing
 
 import pytest
 
 from quarterdeck.agents.catalog import capabilities
 from quarterdeck.agents.vendor import VENDORS
+from quarterdeck.daemon.terminal_peers import JOINERS
 from quarterdeck.protocol import board_commands, commands
 from tests.support.real_agents import CONTRACTED, real_agent, real_agents
 from tests.terminals.test_agents import past_first_run
 
-WITH_BOARD = [name for name in CONTRACTED if capabilities(name, VENDORS[name].protocol).board]
+# The others start slowly, and are left to `make test-agents`.
+TRIED = CONTRACTED if os.environ.get("QD_TEST_ALL_AGENTS") else ["claude", "codex"]
+WITH_BOARD = [name for name in TRIED if capabilities(name, VENDORS[name].protocol).board]
 TOOL_NAMES = {
     "claude": "mcp__qdboard__{}",
     "codex": "mcp__qdboard.{}",
@@ -113,7 +117,7 @@ def test_a_full_page_reaches_the_model_and_a_resumed_agent_has_the_tools_again(s
         assert board(world)["entries"][0]["unread"] == []
 
 
-@pytest.mark.parametrize("name", ["claude", "codex", "opencode"])
+@pytest.mark.parametrize("name", [name for name in TRIED if name in JOINERS])
 def test_an_agents_own_interface_joins_from_a_terminal(world, name):
     with real_agent(name, world) as agent:
         if name != "opencode":
