@@ -24,7 +24,7 @@ class AgentsScreen(KeyedScreen):
         super().__init__(deck, "agents", KEYS)
         self.table: AgentTable = AgentTable(self._redraw)
         self.verbs: AgentVerbs = AgentVerbs(self)
-        self.detail = AgentDetail(id="agent", classes="pane")
+        self.detail: AgentDetail = AgentDetail(id="agent", classes="pane")
 
     def compose(self) -> ComposeResult:
         yield from (self.table, self.detail, self.footer)
