@@ -50,9 +50,9 @@ class Routing(Section, frozen=True):
     ratings: Annotated[bool, Meta(description="Your ratings count")] = True
     review: Annotated[
         Literal["off", "sample", "always"],
-        Meta(description="A stronger route reviews no routed task, one in five, or each"),
+        Meta(description="A stronger route reviews no task, one in five, or each"),
     ] = "off"
     figures_url: Annotated[
         Annotated[str, Meta(pattern=r"\Ahttps?://\S+\Z", title="an http or https address")] | None,
-        Meta(description="Where `qd routes refresh` gets public figures"),
+        Meta(description="Recorded results, for `qd routes refresh figures`"),
     ] = None

@@ -35,6 +35,7 @@ class Expected:
     model: str | None  # whose figures these are
     quality_from: Source
     cost_from: Source
+    verdicts: int
 
 
 class RouteTable:
@@ -100,7 +101,7 @@ class RouteTable:
             cost_from = "learnt"
         ratings = self._ratings.get(name, {})
         candidate = Candidate(name, undated(model or name), now, own.specialties, ratings)
-        return Expected(candidate, model, quality_from, cost_from)
+        return Expected(candidate, model, quality_from, cost_from, known.verdicts)
 
     @cached_property
     def _ratings(self) -> dict[str, dict[Kind, float]]:

@@ -91,3 +91,44 @@ class Replay(Record, frozen=True):
     matched: Score
     presets: dict[Preset, Score]
     notes: tuple[str, ...]
+
+
+class RouteRow(Record, frozen=True):
+    name: str
+    agent: str
+    model: str | None
+    values: dict[str, str]  # its settings as they are typed; none for an agent's own route
+    declared: bool
+    problem: str  # why the router passes it over
+    quality: float | None  # of 100
+    quality_from: Source
+    estimate: int | None  # nano-dollars, for an ordinary task
+    cost_from: Source
+    verdicts: int
+    ratings: dict[Kind, float]  # what they add to its chance
+
+
+class Routes(Record, frozen=True):
+    rows: tuple[RouteRow, ...]
+    preset: Preset
+    ratings: bool
+    review: str
+    figures_url: str | None = None
+
+
+# What can be typed for a route: the key in its settings, a label, and what it takes.
+FIELDS = (
+    ("agent", "Agent", "its agent; blank, the route's name"),
+    ("model", "Model", "its exact name; blank, the agent's own"),
+    ("cli_model", "CLI model", "what the agent calls it, if something else"),
+    ("quality", "Quality", "0 to 100; blank, the public figure"),
+    ("task_usd", "Task cost", "dollars for an ordinary task; blank, estimated"),
+    ("prices.input", "Input", "dollars for a million tokens; blank is unknown, 0 free"),
+    ("prices.cache_read", "Cache read", "dollars for a million tokens"),
+    ("prices.cache_write", "Cache write", "dollars for a million tokens"),
+    ("prices.output", "Output", "dollars for a million tokens"),
+    ("specialties", "Specialties", "any of fix, feature, refactor, tests, docs, review"),
+    ("billing", "Billing", "subscription-first, api-only or subscription-only"),
+    ("api_route", "API route", "the route that pays by API when its plan cannot"),
+    ("enabled", "Enabled", "true or false: whether the router may choose it"),
+)

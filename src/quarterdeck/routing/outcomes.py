@@ -9,7 +9,7 @@ from statistics import fmean
 
 from quarterdeck.model.errors import Refused
 from quarterdeck.model.text import count
-from quarterdeck.routing.figures import SOLVED_BY, Bands, Figures
+from quarterdeck.routing.figures import SOLVED_BY, Bands, Figures, mean, scaled, shifted
 
 MAX_BYTES = 32 << 20
 MAX_MODELS = 500
@@ -63,6 +63,18 @@ def train(outcomes: Outcomes, tasks: Sequence[int]) -> tuple[dict[str, Figures],
             _shrunk(sums, bands, [sum(sums) / len(tasks)] * len(bands)),
         )
     return figures, tuple(len(band) / len(tasks) for band in bands)
+
+
+def published(outcomes: Outcomes) -> dict[str, Figures]:
+    """For the router's own bands, so that each model keeps its solve rate and mean cost."""
+    figures, mix = train(outcomes, range(len(outcomes.tasks)))
+    return {
+        model: Figures(
+            shifted(each.solves, mean(each.solves, mix) - mean(each.solves)),
+            scaled(each.usd, mean(each.usd, mix) / (mean(each.usd) or 1)),
+        )
+        for model, each in figures.items()
+    }
 
 
 def _shrunk(sums: Sequence[float], bands: list[list[int]], towards: Sequence[float]) -> Bands:

@@ -66,6 +66,10 @@ def _why_no_diff(task: Task) -> str | None:
     return None if task.started_at else f"task {task.id} has not started"
 
 
+def _why_not_rate(task: Task) -> str | None:
+    return _why_no_diff(task) if task.status.ended else f"task {task.id} has not ended"
+
+
 def _why_no_review(task: Task) -> str | None:
     if task.read_only:
         return f"task {task.id} only read, so it changed nothing"
@@ -275,6 +279,10 @@ ACTIONS = (
            lambda d: d.verbs.delivery.disk(), _live, READING),
     Action("agents", ("A",), "agents", "See the agents; install, update or log in to one",
            lambda d: d.verbs.agents(), _live, (*TASKS, "ledger", *TERMINALS)),
+    Action("routes", ("M",), "routes", "See and edit the routes: models, quality and prices",
+           lambda d: d.verbs.routes(), _live, READING),
+    Action("rate", ("*",), "rate", "Rate the task's result, for the router",
+           lambda d: d.verbs.rate(), _task(_why_not_rate), TASKS),
     Action("rules", ("F",), "rules", "See your allow, ask and deny rules, and try them",
            lambda d: d.verbs.rules(), _live, READING),
     Action("audit", ("W",), "audit", "See who decided what, and when",

@@ -187,6 +187,16 @@ class Verbs:
 
         await set_going(self._deck, command, done)
 
+    async def routes(self) -> None:
+        from quarterdeck.tui.routes.screen import RoutesScreen
+
+        await self._deck.app.push_screen(RoutesScreen(self._deck))
+
+    async def rate(self) -> None:
+        from quarterdeck.tui.routes.dialogs import ask_for_rating
+
+        await ask_for_rating(self._deck, self._task)
+
     async def settings(self) -> None:
         from quarterdeck.tui.settings.screen import SettingsScreen
 

@@ -29,11 +29,12 @@ OPTIONS = (
     Option("priority", "Priority", "higher starts first"),
     Option("timeout", "Timeout", "in seconds"),
     Option("budget", "Budget", "in dollars"),
+    Option("preset", "Preset", "economy, balanced, quality", sticks=True),
     Option("after", "After", "task ids"),
     Option("team", "Team", "split it into packages", Toggle),
     Option("architect", "Architect", "an agent plans it", Toggle),
     Option("race", "Race", "agents, as claude,codex"),
-    Option("compare", "Compare", "let all finish, and pick", Toggle),
+    Option("compare", "Compare", "let all finish", Toggle),
     Option("workflow", "Workflow", "plan, build, review…"),
     Option("branch", "Branch", "to review"),
     Option("proposal", "Proposal", "an architect's task id"),
@@ -74,6 +75,7 @@ def proposal_from(values: Mapping[str, str]) -> int | None:
 
 _TAKES = {
     "effort": "low, medium or high",
+    "preset": "economy, balanced or quality",
     "rounds": "a whole number",
     "priority": "a whole number",
     "timeout": "a number of seconds",

@@ -1,0 +1,1 @@
+"""The Routes screen, and rating a result."""
