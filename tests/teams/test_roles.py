@@ -9,6 +9,7 @@ from quarterdeck.model.errors import Refused
 from quarterdeck.model.plan import Part
 from quarterdeck.protocol import commands
 from quarterdeck.protocol.team_commands import GetChoices
+from tests.support.needs import need
 
 
 def agent(name, script):
@@ -83,6 +84,14 @@ def test_only_agents_that_are_ready_are_offered(world):
     world.configure(f'{api}[agents.gone]\nprotocol = "command"\nargv = ["no-such-program"]\n')
     for offered in world.call(GetChoices(str(world.project))).agents.values():
         assert "sh" in offered and not {"api", "gone", "handoff"} & set(offered)
+
+
+def test_a_role_passes_over_an_agent_that_is_logged_out(world):
+    need("claude")
+    users(world, "roles/tester.md", '+++\nprefer = ["claude", "sh"]\n+++\n')
+    assert as_role(world, "tester").route.agent == "sh"
+    world.env["ANTHROPIC_API_KEY"] = "dummy-key"
+    assert as_role(world, "tester").route.agent == "claude"
 
 
 def test_the_default_workflow_is_the_projects_else_the_users(world):

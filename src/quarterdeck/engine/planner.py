@@ -211,11 +211,16 @@ class Planner:
         if request.land and not plan.target:
             raise Refused("no_target", "HEAD is detached, so --land has no branch to land on.")
 
-        staff = Staff(settings, env, request.project, self._shut_out)
         table = RouteTable(settings, env, request.project, self._state.learning)
         attached = attachments.find(request.text, request.project, env, ())
         needs = Needs(request.effort, any(each.image_type for each in attached))
         router = Router(table, self.readiness, needs, shown)
+        # A role of ours has its wish only where the user has said nothing of routes.
+        defers = settings.default_agent or settings.routes or request.preset
+        wishes = {r for r in lineup.roles if r.prefer and (r.source != "quarterdeck" or not defers)}
+        chooses = (wishes or request.architect) and not request.agent
+        doubts = (await self.readiness.survey(table)).doubts if chooses else {}
+        staff = Staff(settings, env, request.project, doubts.__contains__)
 
         @cache
         def route(agent: str | None, model: str | None) -> Route:
@@ -224,10 +229,8 @@ class Planner:
             return table.pinned(named, model, request.effort) if named else UNROUTED
 
         def route_of(part: Part, role: TeamRole) -> Route:
-            """A role of ours has its wish only where the user has no default and no routes."""
             model = part.model or _shared_model(request, part)
-            defers = role.source == "quarterdeck" and (settings.default_agent or settings.routes)
-            if part.agent or request.agent or model or defers:
+            if part.agent or request.agent or model or role not in wishes:
                 return route(part.agent, model)
             return route(*staff.preferred(role))
 
@@ -266,9 +269,6 @@ class Planner:
             + caveats(settings, routes, request.unattended),
             attachments=attached and attachments.find(request.text, request.project, env, routes),
         )
-
-    def _shut_out(self, agent_id: str) -> bool:
-        return self._records[agent_id].access.value is False
 
     async def _check_predecessors(self, plan: Plan) -> None:
         for task_id in plan.request.after:

@@ -77,7 +77,8 @@ class PlanEditor(Dialog):
         return self._parts[self._list.cursor]
 
     def _select(self, index: int) -> None:
-        packages = self._list.packages = self._plan.packages
+        # A review that the router adds is no part of what was asked for.
+        packages = self._list.packages = self._plan.packages[: len(self._parts)]
         index = self._list.cursor = max(min(index, len(packages) - 1), 0)
         self._list.redraw()
         self._details.heading = packages[index].id
