@@ -3,7 +3,7 @@
 import os
 import shlex
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
@@ -59,3 +59,9 @@ def distinct(checks: Iterable[Check]) -> tuple[Check, ...]:
     if len(named) > MAX_CHECKS:
         raise Refused("too_many_checks", f"A task can have at most {MAX_CHECKS} checks.")
     return tuple(named)
+
+
+def joined(task: Sequence[Check], package: Sequence[Check]) -> tuple[Check, ...]:
+    """A package's copy of one of the task's checks, which only warns, does not run beside it."""
+    commands = {check.argv for check in task}
+    return distinct((*task, *(c for c in package if not (c.optional and c.argv in commands))))

@@ -38,14 +38,14 @@ def missing_references(text: str, folder: str, root: str) -> list[str]:
     """In order of mention. A name, or the end of a path, may lie anywhere in the checkout."""
     bases = (folder, root)
     paths: dict[str, bool] = {}
-    for word, to_be_made in _words(text).items():
-        if path := _as_path(word, bases):
+    for word, to_be_made in named_words(text).items():
+        if path := as_path(word, bases):
             paths[path] = to_be_made or paths.get(path, False)
     missing = [path for path, new in paths.items() if not new and not _exists(path, bases)]
     return _nowhere(missing, root)[:MAX_REPORTED] if missing else []
 
 
-def _words(text: str) -> dict[str, bool]:
+def named_words(text: str) -> dict[str, bool]:
     """Those that could be paths, and whether the brief asks for each to be made."""
     words: dict[str, bool] = {}
     for found in islice((f for f in _WORD.finditer(text) if _JOINED.search(f[0])), MAX_WORDS):
@@ -59,7 +59,7 @@ def _words(text: str) -> dict[str, bool]:
     return words
 
 
-def _as_path(word: str, bases: tuple[str, str]) -> str | None:
+def as_path(word: str, bases: tuple[str, str]) -> str | None:
     path = _PLACE.sub("", word.rstrip(".:?*]>").removeprefix("**").lstrip("[@")).replace("\\", "/")
     path = path.removeprefix(f"{bases[1]}/").removeprefix("./")
     if len(path) > 250 or not _PATH.fullmatch(path) or path.startswith(("/", "-", "../")):

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from quarterdeck.agents.contract import ANSWER_CHARACTERS
 from quarterdeck.checks.compare import same_failures
-from quarterdeck.checks.declare import distinct
+from quarterdeck.checks.declare import joined
 from quarterdeck.checks.run import passed, summary
 from quarterdeck.checks.stack import is_manifest
 from quarterdeck.engine import (
@@ -62,7 +62,7 @@ class PackageJob:
     def _checks(self) -> tuple[Check, ...]:
         if self._package.read_only:
             return ()
-        return distinct((*(self._run.plan.checks if self._whole else ()), *self._spec.checks))
+        return joined(self._run.plan.checks if self._whole else (), self._spec.checks)
 
     @property
     def _base(self) -> str:
@@ -239,8 +239,7 @@ class PackageJob:
         rules = f"{rules}\n\n{test_first.rules(plan, self._id)}".strip()
         if self._has_author:
             rules = f"{rules}\n\n{prompts.ask_for_verdict(self._run.task.base)}".strip()
-        in_mail = any(m.text == self._spec.brief for m in mail.queued(self._run.task, self._id))
-        opening = prompts.opening(plan, package, reports, rules, with_brief=not in_mail)
+        opening = prompts.opening(plan, package, reports, rules, not self._run.task.continues)
         return opening, self._run.task.attachments
 
     def _answered(self) -> bool:
@@ -254,7 +253,7 @@ class PackageJob:
             if not (approves := reviewing.approves(answer)):
                 return self._not_approved(answer, asks_changes=approves is False)
             message = "Approved"
-        if self._run.task.read_only:
+        if self._run.task.read_only and answer:
             self._run.update(answer=answer)
         self._close_attempt(Status.SUCCEEDED, None, message)
         self._update(feedback="", by_hand=True, message=message)

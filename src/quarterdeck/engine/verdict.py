@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from quarterdeck.checks.declare import distinct
+from quarterdeck.checks.declare import joined
 from quarterdeck.checks.run import passed, summary
 from quarterdeck.engine import judging, progress
 from quarterdeck.engine.judging import Results
@@ -22,7 +22,7 @@ async def verify(run: TaskRun, name: str, commit: str, base: str) -> Results:
     last, state = run.task.mender, run.context.state
     # A package that holds all the work was judged by its own checks too, and still is.
     whole = run.task.is_whole(last)
-    checks = distinct((*run.plan.checks, *(run.plan.package(last.id).checks if whole else ())))
+    checks = joined(run.plan.checks, run.plan.package(last.id).checks if whole else ())
     if not checks:
         return ()
     tree = await (await run.repository()).tree_of(commit)

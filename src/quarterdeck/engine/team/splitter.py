@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import count
 
-from quarterdeck.checks.references import _as_path, _words
+from quarterdeck.checks.references import as_path, named_words
 from quarterdeck.engine.graph import MAX_PACKAGES, keep_apart, reduced
 from quarterdeck.engine.team import words
 from quarterdeck.engine.team.outline import Piece, outline
@@ -106,7 +106,7 @@ def _name(steps: Sequence[_Step]) -> None:
 
 
 def _files(text: str, project: str, root: str) -> tuple[str, ...]:
-    paths = (_as_path(word, (project, root)) for word in _words(text))
+    paths = (as_path(word, (project, root)) for word in named_words(text))
     return tuple(dict.fromkeys(filter(None, paths)))
 
 
