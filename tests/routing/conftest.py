@@ -3,6 +3,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.tui.conftest import same_everywhere, screen  # noqa: F401
+
 
 class Fleet:
     """Stand-in agents behind routes. Each runs the lines of its prompt that start with its name."""

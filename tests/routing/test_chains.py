@@ -1,3 +1,6 @@
+import json
+from pathlib import Path
+
 import pytest
 
 from quarterdeck.model.describe import plan_rows
@@ -5,6 +8,7 @@ from quarterdeck.model.errors import Refused
 from quarterdeck.model.plan import Elsewhere, Part
 from quarterdeck.model.status import Reason, Status
 from quarterdeck.protocol import commands
+from tests.money.conftest import SPENDER
 
 CHECK = ("grep -q right answer",)
 ONLY_STRONG_CAN = "Answer it\ncheap: echo wrong >> answer\nstrong: echo right > answer"
@@ -114,3 +118,24 @@ def test_a_stronger_route_reviews_when_asked(world, fleet):
     fleet.usual('[routing]\nreview = "sample"')
     reviewed = sum(len(world.plan(f"Task {n}", agent="cheap").packages) - 1 for n in range(20))
     assert 0 < reviewed < 10
+
+
+def test_each_routes_cost_is_booked_and_learnt_apart(world, fleet):
+    Path(world.home.config_file).write_text(
+        f'[agents.key]\nprotocol = "claude"\nargv = {json.dumps(SPENDER)}\n'
+        '[routes.small]\nagent = "key"\nmodel = "s"\nquality = 75\ntask_usd = 0.1\n'
+        '[routes.large]\nagent = "key"\nmodel = "l"\nquality = 92\ntask_usd = 1\n'
+    )
+    text = "Answer it\ncost 0.5\n$ test -e tried && echo right > answer; touch tried"
+    task = world.run(text, checks=CHECK, rounds=0)
+    assert (task.status, task.spend.usd, task.packages[0].model) == (Status.SUCCEEDED, 1, "l")
+    small, large = world.qd_json("routes")
+    assert small["estimate_usd"] == pytest.approx(0.2, abs=0.01) and small["quality"] < 75
+    assert large["estimate_usd"] == pytest.approx(0.82, abs=0.01) and large["quality"] > 92
+
+
+def test_a_chain_runs_in_the_sandbox(sandboxed, fleet):
+    config = Path(sandboxed.home.config_file)
+    config.write_text(config.read_text().replace(f"tee {sandboxed.root}/", "tee /tmp/"))
+    task = sandboxed.run(ONLY_STRONG_CAN, checks=CHECK, rounds=0)
+    assert (task.status, agents(sandboxed, task)) == (Status.SUCCEEDED, ["cheap", "strong"])

@@ -75,7 +75,7 @@ def reset(what: Literal["ratings", "learnt", "figures"], as_json: bool) -> None:
 
 
 @command
-@click.argument("what", type=click.Choice(["prices", "figures"]))
+@click.argument("what", type=click.Choice(["prices", "figures"]), default="prices")
 @click.argument("url", required=False)
 def refresh(what: str, url: str | None, as_json: bool) -> None:
     """Download public prices, or recorded results to take figures from. Nothing else does."""
@@ -101,6 +101,11 @@ def replay(csv: str, false_pass: float, as_json: bool) -> None:
         f"{false_pass * 100:g}% of bad attempts.\nMeans for a task that the choice had not seen:\n"
     )
     emit(as_json, done, "\n".join((head, table(rows), *done.notes)))
+
+
+assert isinstance(routes, click.Group)
+for _each in (show, set_, remove, rate, reset, refresh, replay):
+    routes.add_command(_each)
 
 
 def _print(as_json: bool, listed: Routes) -> None:

@@ -3,6 +3,7 @@
 import dataclasses
 import zlib
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 
@@ -65,13 +66,16 @@ class Router:
         self._purse = purse
         self._preset = plan.request.preset or self._table.settings.routing.preset
         wants_review = self._wants_review(plan)
-        if wants_review or any(package.route is UNROUTED for package in plan.packages):
+        if any(package.route is UNROUTED for package in plan.packages):
             await self._survey()
+        elif wants_review:
+            with suppress(Refused):  # with no route ready, none is stronger
+                await self._survey()
         asked = {check.argv for check in test_first.asked_for(plan)}
         held = test_first.held_packages(plan)
         packages = [self._classified(each, asked, each.id in held) for each in plan.packages]
         packages = self._chosen(packages)
-        if wants_review:
+        if wants_review and self._ready:
             packages += self._review(plan, packages, reviewer())
         if self._shown is not None:
             packages = [self._as_shown(each, self._shown.get(each.id)) for each in packages]
@@ -193,7 +197,9 @@ class Router:
         if expected.cost_from == "assumed" or not route.can.files:
             return route
         usd = mean(expected.candidate.figures.usd, MIX[difficulty])
-        return replace(route, estimate=round(usd * NANO), recommended_model=expected.model)
+        # The user's prices are tied to the model that the user named, if any.
+        model = route.recommended_model if route.prices else expected.model
+        return replace(route, estimate=round(usd * NANO), recommended_model=model)
 
     def _wants_review(self, plan: Plan) -> bool:
         request, mode = plan.request, self._table.settings.routing.review

@@ -100,7 +100,7 @@ class RouteTable:
         if any(tally.priced for tally in known.tallies):
             cost_from = "learnt"
         ratings = self._ratings.get(name, {})
-        candidate = Candidate(name, undated(model or name), now, own.specialties, ratings)
+        candidate = Candidate(name, undated(model or agent), now, own.specialties, ratings)
         return Expected(candidate, model, quality_from, cost_from, known.verdicts)
 
     @cached_property

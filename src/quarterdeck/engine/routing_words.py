@@ -17,6 +17,8 @@ def why(
         reason = "the best that the budget leaves room for"
     elif len(ranking) == 1:
         reason = "the only route that is ready and good enough"
+    elif all((each.correct, each.usd) == (chain.correct, chain.usd) for each in ranking[:2]):
+        reason = "no figures tell the best apart yet, so the first that is listed"
     elif len(chain.routes) > 1:
         cheap_first = chain.routes[0].quality < chain.routes[-1].quality
         reason = f"{'cheap first, and ' * cheap_first}the next takes over if the checks fail"

@@ -28,6 +28,7 @@ PRESETS: dict[Preset, Stakes] = {
 
 _NEAR_THE_BEST = 0.1  # the floor, where no route reaches the preset's
 _LEAST_RESCUE = 0.005  # of all tasks: a later route that solves fewer is there by a fluke
+_FEW = 8  # routes, of which every chain is tried
 _SHORTLIST_VALUES = (0.3, 1, 3, 10, 1000)
 
 
@@ -125,10 +126,12 @@ def _solves(candidate: Candidate, job: Job) -> Bands:
 
 
 def _good_value(alone: Sequence[Chain]) -> list[Chain]:
+    if len(alone) <= _FEW:
+        return list(alone)
     kept: set[Chain] = set()
     for value in _SHORTLIST_VALUES:
         best = sorted(alone, key=lambda chain: chain.usd - value * chain.correct)
-        kept.update(best[: LONGEST_CHAIN if len(alone) > 8 else 8])
+        kept.update(best[:2])
     return [chain for chain in alone if chain in kept]
 
 
