@@ -87,4 +87,6 @@ def test_from_a_brief_through_a_rework_to_a_landing(agent, world, bubblewrap):
     assert (world.project / "greeting.txt").read_text() == "fixed\n"
     spend, served = world.call(commands.GetCost()).total, agent.api.served
     assert spend.tokens.total == served.total * route.can.usage
-    assert spend.usd == (served.total / 1e6 if agent.name in ("opencode", "mimo") else None)
+    own = dict.fromkeys(("opencode", "mimo"), served.total / 1e6)
+    by_catalogue = (served.input * 1.25 + served.cache_read * 0.125 + served.output * 10) / 1e6
+    assert spend.usd == {**own, "gemini": by_catalogue}.get(agent.name)

@@ -2,6 +2,7 @@
 
 import json
 from contextlib import closing
+from pathlib import Path
 
 import psutil
 import pytest
@@ -66,7 +67,7 @@ def test_edit_permission_failed_check_rework_pass_and_landing(agent, world):
     assert len(agent.api.replies) == 5
     assert done["usage"] == asdict(agent.api.served)
     assert world.call(commands.GetCost()).total.tokens == agent.api.served
-    assert (done["cost_usd"] is None) == (agent.name == "codex")
+    assert done["cost_usd"] > 0
 
 
 def test_a_denied_write_does_not_happen(agent, world):
@@ -169,3 +170,16 @@ def test_the_repository_s_hooks_run_only_natively_and_its_instructions_always_ar
     assert task.status is Status.SUCCEEDED
     assert agent.api.heard.count("Mind the narwhal.") == 1
     assert ran.exists() == native
+
+
+def test_a_budget_stops_the_turn_and_allowing_resumes_it(agent, world):
+    script = "@@write a.txt one @@write b.txt two @@write c.txt three @@write d.txt four"
+    config = Path(world.home.config_file)
+    config.write_text(f"{config.read_text()}\n[routes.{agent.name}]\ntask_usd = 0.001\n")
+    task = world.run(script, agent=agent.name, budget=0.002)
+    assert (task.status, task.reason) == (Status.NEEDS_USER, "over_budget")
+    assert task.spend.nano > task.budget and task.spend.tokens.output > 0
+    while task.reason == "over_budget":
+        world.qd_json("allow", next_approval(world).id)
+        task = world.wait(task)
+    assert task.status is Status.SUCCEEDED and "a.txt" in task.changed_files

@@ -56,7 +56,7 @@ def test_the_story_plays_out(demo, client):
         assert client.call(commands.Land(task)).landed
     assert '"Teapot": 24.0' in Path(demo.project, "prices.json").read_text()
     cost = client.call(commands.GetCost())
-    assert list(cost.by_payer) == ["scripted"] and cost.total.usd > 0
+    assert cost.ever.scripted == cost.total and cost.total.usd > 0
 
 
 def test_the_operator_s_own_choices_get_sensible_results(demo, client):

@@ -120,7 +120,7 @@ def test_unknown_cost_counts_against_a_budget_and_is_said_to(world, configure):
     assert "sh reports no cost: each turn counts as $2.00" in world.qd("plan", "Go").stdout
     task = world.run("$ date +%N > a", checks=("false",), rounds=5)
     assert (task.reason, task.spend.unpriced) == ("over_budget", 2)
-    assert "$4.00 of it is assumed" in world.qd_json("approvals")[0]["detail"]
+    assert "$4.00 is assumed, for unknown cost" in world.qd_json("approvals")[0]["detail"]
     cost = world.qd_json("cost")
     assert (cost["api_usd"], cost["unpriced"], cost["budgets"]["day"]["assumed_usd"]) == (0, 2, 4)
 

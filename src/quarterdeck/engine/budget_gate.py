@@ -5,9 +5,8 @@ from collections.abc import Callable, Iterable
 
 from quarterdeck.engine import parking
 from quarterdeck.engine.budgets import Budgets
-from quarterdeck.engine.crew import Crew
 from quarterdeck.engine.run import TaskRun
-from quarterdeck.model.status import Reason, Status
+from quarterdeck.model.status import Reason
 from quarterdeck.model.task import Package
 
 LOOK_AGAIN_SECONDS = 5
@@ -33,13 +32,10 @@ class BudgetGate:
             run.update_package(package.id, message="" if admitted else RESERVED)
         return admitted
 
-    def release(self, crews: Iterable[Crew]) -> None:
+    def release(self, waiting: Iterable[TaskRun]) -> None:
         """Put back in the queue as much of the parked work as the budgets now pay for."""
         budgets = self._budgets
         asyncio.get_running_loop().call_soon(budgets.announce)  # once the dispatch is over
-        waiting = (
-            c.run for c in crews if c.run.task.status is Status.NEEDS_USER and not c.stopping
-        )
         for run in sorted(waiting, key=lambda run: (-run.task.priority, run.id)):
             for package in run.task.parked:
                 if package.reason is not Reason.OVER_BUDGET:

@@ -71,7 +71,7 @@ class Budgets:
         return tuple(
             Budget(
                 *(kind, period, nanos(usd) + totals.raised[period], spent.charged + used),
-                *(reserved, spent.assumed, start_of(end, self.zone)),
+                *(reserved, spent.assumed, start_of(end, self.zone), spent.unpriced),
             )
             for kind, period, usd, end in periods
             if usd is not None
@@ -83,7 +83,8 @@ class Budgets:
         budgets = list(self.shared((task.id, name)))
         if task.budget is not None:
             used, reserved = self._held(task.id, (task.id, name))
-            budgets.insert(0, Budget("task", "", task.budget, task.charged + used, reserved))
+            own = Budget("task", "", task.budget, task.charged + used, reserved, task.spend.assumed)
+            budgets.insert(0, own)
         return [budget for budget in budgets if budget.kind not in task.waived]
 
     def estimate(self, route: Route) -> int:

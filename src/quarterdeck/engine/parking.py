@@ -8,17 +8,17 @@ from msgspec.structs import replace
 from quarterdeck.engine import mail, progress
 from quarterdeck.engine.run import TaskRun
 from quarterdeck.model.approval import Approval, Kind
-from quarterdeck.model.money import dollars, round_dollars
+from quarterdeck.model.money import round_dollars
 from quarterdeck.model.status import Halt, Reason, Status
 from quarterdeck.model.task import Task
 from quarterdeck.store.rows import Storable
 
+STOPPED = (Reason.TURN_INTERRUPTED, Reason.SEND_UNKNOWN)
 KINDS: dict[Reason | None, Kind] = {
     Reason.LOGIN_REQUIRED: "login",
     Reason.HAND_OFF: "handoff",
     Reason.OVER_BUDGET: "budget",
-    Reason.TURN_INTERRUPTED: "stopped",
-    Reason.SEND_UNKNOWN: "stopped",
+    **dict.fromkeys(STOPPED, "stopped"),
 }
 
 
@@ -32,6 +32,9 @@ class Parked(Halt):
 
 def park(run: TaskRun, package_id: str, halt: Parked) -> None:
     package, context = progress.halted(run.task.package(package_id), halt), run.context
+    if halt.reason is Reason.TURN_INTERRUPTED and mail.queued(run.task, package_id):
+        run.update_package(package_id, status=Status.QUEUED)  # it came as the turn wound down
+        return
     kind = KINDS.get(halt.reason, "billing")
     item = context.inbox.item(run.id, kind, halt.message, halt.detail, halt.options, package)
     if halt.reason is Reason.OVER_BUDGET:
@@ -77,6 +80,4 @@ def _with_raises(run: TaskRun, package_id: str, item: Approval) -> Approval:
         detail += (
             f" Left alone, it goes on when the {short[-1].kind} turns or the budget is raised."
         )
-    if assumed := max((budget.assumed for budget in short), default=0):
-        detail += f" {dollars(assumed)} of it is assumed, for work of unknown cost."
     return replace(item, summary=f"{item.summary} {offer}", detail=detail, raises=raises)

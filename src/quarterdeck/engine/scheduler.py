@@ -88,7 +88,9 @@ class Scheduler:
             if (changed := self.hold_or_release(task)) != task:
                 self._state.save(changed)
         self._busy = {crew for crew in self._busy if crew.jobs}
-        self._gate.release(self.crews.values())
+        asking = (t for t in self._state.unfinished.values() if t.status is Status.NEEDS_USER)
+        crews = filter(None, (self.crews.get(task.id) for task in asking))
+        self._gate.release(crew.run for crew in crews if not crew.stopping)
         if self._state.paused or (free := self._free_slots()) <= 0 or self._disk_is_full():
             return
         for task in sorted(self._state.unfinished.values(), key=_urgency):

@@ -156,6 +156,7 @@ class Budget(Record, frozen=True):
     reserved: int = 0
     assumed: int = 0
     resets_at: float | None = None
+    unpriced: int = 0
 
     @property
     def left(self) -> int:
@@ -169,6 +170,7 @@ class Budget(Record, frozen=True):
     def excess(self) -> str:
         state = f"has only {dollars(self.left)} left" if self.left > 0 else "is spent"
         used = f"{dollars(self.used)} of {round_dollars(self.limit)}"
+        used += f"; {dollars(self.assumed)} is assumed, for unknown cost" * bool(self.assumed)
         return f"{self.name.capitalize()} budget {state} ({used})."
 
 

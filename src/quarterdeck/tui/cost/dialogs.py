@@ -29,7 +29,7 @@ class OverBudget(Sheet):
     def __init__(self, outlook: Outlook, go_over: Choice, economise: Callable[[], None]) -> None:
         words = [budget.excess for budget in outlook.short]
         words += [f"The plan is estimated at {dollars(outlook.estimate)}."] * bool(outlook.estimate)
-        words.append("If you go over, that budget does not stop this task.")
+        words.append("If you go over, this task may spend without that limit.")
         if outlook.economy is not None:
             words.append(f"The economy plan fits, at about {dollars(outlook.economy)}.")
         super().__init__("Over budget", list(paragraphs("\n".join(words))), "go over", go_over)

@@ -28,7 +28,7 @@ def today(cost: CostSummary, roomy: bool) -> Content:
 
 def of_limit(budget: Budget) -> Content:
     """What is only assumed shows as unknown, as it does everywhere else."""
-    known = Spend(nano=budget.used - budget.assumed, unpriced=int(budget.assumed > 0))
+    known = Spend(nano=budget.used - budget.assumed, unpriced=budget.unpriced)
     style = f"bold {BAD}" if budget.left <= 0 else ""
     return text(str(known), style) + text(f" of {round_dollars(budget.limit)}", style or MUTED)
 
