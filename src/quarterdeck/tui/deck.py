@@ -49,7 +49,7 @@ class Deck(Screen[None], inherit_bindings=False):
             mirror.client, mirror.home.config_file, id="terminals"
         )
         self.approvals: ApprovalsPane = ApprovalsPane(mirror, self._approval_selected)
-        self.ledger = LedgerPane(mirror)
+        self.ledger: LedgerPane = LedgerPane(mirror)
         self.panes: list[Widget] = [
             self.queue,
             self.run,
