@@ -18,6 +18,7 @@ from quarterdeck.protocol.message_commands import (
     SendNow,
     WithdrawMessage,
 )
+from quarterdeck.protocol.terminal_commands import CloseTerminal, OpenInWorktree
 from quarterdeck.store.log_search import LogSearch
 
 
@@ -96,6 +97,53 @@ def test_a_landed_task_goes_on_as_a_new_one_in_the_same_folder(world):
     assert (second["id"], second["continues"], second["landed"]) == (2, 1, True)
     assert (world.project / "a").read_text() == (world.project / "b").read_text()
     assert world.qd_json("send", first.id, "$ touch c", "--wait")["continues"] == 2
+
+
+def test_a_withdrawn_follow_up_runs_no_agent(world):
+    kept, landed = world.run("$ echo once >> a"), world.run("$ echo once >> b", land=True)
+    asked = world.run("$ echo forty-two", read_only=True)
+    world.call(commands.SetPaused(True))
+    tasks = [world.call(Send(task.id, "$ touch withdrawn")) for task in (kept, landed, asked)]
+    for task in tasks:
+        world.call(WithdrawMessage(task.id, 1))
+    world.call(commands.SetPaused(False))
+    kept, later, asked = map(world.wait, tasks)
+    assert world.git("show", f"{kept.branch}:a") == "once" and kept.status == "succeeded"
+    assert (asked.status, asked.answer) == ("succeeded", "forty-two")
+    assert (later.status, later.changed_files) == ("cancelled", ())
+    assert world.wait(world.call(Send(landed.id, "$ touch c"))).changed_files == ("c",)
+
+
+def test_an_edited_follow_up_to_a_landed_task_replaces_the_first_words(world):
+    first = world.run("$ touch a", land=True)
+    world.call(commands.SetPaused(True))
+    later = world.call(Send(first.id, "$ touch wrong"))
+    world.call(EditMessage(later.id, 1, "$ touch right"))
+    world.call(commands.SetPaused(False))
+    assert world.wait(later).changed_files == ("right",)
+
+
+def test_a_stopped_task_is_rechecked_as_the_operator_left_it(world, gate):
+    task = world.submit(f"$ {gate.command}", land=True)
+    gate.reached()
+    world.call(Interrupt(task.id))
+    folder = world.wait(task).packages[0].workspace
+    shell = world.call(OpenInWorktree(task.id, None, False, ("cat",), 80, 24))
+    with pytest.raises(Refused, match="Close the terminal"):
+        world.call(Send(task.id, "$ touch b"))
+    Path(folder, "mine").touch()
+    task = world.wait(world.call(commands.Recheck(task.id)))
+    assert (task.status, task.changed_files, task.landed) == ("succeeded", ("mine",), False)
+    assert world.call(commands.ListApprovals()) == []
+    world.call(CloseTerminal(shell.id))
+
+
+def test_a_message_just_after_an_interrupt_is_not_left_waiting(world, gate):
+    task = world.submit(once(gate))
+    gate.reached()
+    world.call(Interrupt(task.id))
+    world.call(Send(task.id, "$ touch next"))
+    assert world.wait(task).changed_files == ("first", "next")
 
 
 def test_in_a_team_the_package_must_be_clear_and_a_finished_one_goes_again(world, gate):

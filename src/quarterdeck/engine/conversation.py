@@ -12,7 +12,7 @@ from quarterdeck.engine.run import Context, TaskRun
 from quarterdeck.model import abilities
 from quarterdeck.model.errors import Refused
 from quarterdeck.model.message import Attachment, Message
-from quarterdeck.model.status import Reason, Status
+from quarterdeck.model.status import Halt, Reason, Status
 from quarterdeck.model.task import Package, Task
 from quarterdeck.store.rows import Confirmed, Receipt
 from quarterdeck.system.environment import Environment
@@ -41,6 +41,8 @@ class Conversations:
         name = _addressee(run.task, package).id
         attached = await self._attach(run, name, text)
         if run.task.landed:
+            if not run.task.status.ended:  # its folder, which the next needs, is being removed
+                await self._intake.crew(run).closed()
             return await self._continue(run, name, text, attached, command)
         task = mail.posted(run.task, name, text, attached)
         return await self._deliver(run, task, name, now, command)
@@ -53,11 +55,24 @@ class Conversations:
         message = replace(_still_queued(run.task, message_id), text=text, attachments=attached)
         return await self._save(mail.with_message(run.task, message), command)
 
-    async def withdraw(self, task_id: int, message_id: int, command: str) -> Task:
-        task = await self._state.find(task_id)
-        if not mail.find(task, message_id).can_be_sent_again:
-            _still_queued(task, message_id)
-        return await self._save(mail.marked(task, [message_id], "withdrawn"), command)
+    async def withdraw(self, task_id: int, message_id: int, env: Environment, command: str) -> Task:
+        """Where that message alone had set finished work going again, no agent runs."""
+        run = await self._intake.open(task_id, env)
+        attempts = await self._state.database.attempts(task_id)
+        if not (message := mail.find(run.task, message_id)).can_be_sent_again:
+            _still_queued(run.task, message_id)
+        task = mail.marked(run.task, [message_id], "withdrawn")
+        package = task.package(message.package)
+        if package.status.ended or package.feedback or mail.queued(task, package.id):
+            return await self._save(task, command)
+        last = [a for a in attempts if (a.package, a.number) == (package.id, package.attempts)]
+        if last and last[0].status is Status.SUCCEEDED and not package.after:
+            task = task.with_package(replace(package, by_hand=True))
+        saved = self._state.save(task, Receipt(command, task))
+        if task.continues and not package.attempts:
+            self._intake.crew(run).halt(Halt(None, "Its message was withdrawn.", Status.CANCELLED))
+        await saved
+        return task
 
     async def send_now(self, task_id: int, message_id: int, env: Environment, command: str) -> Task:
         """One that waits cuts the running turn short; a rejected or unknown one is sent anew."""
@@ -92,8 +107,10 @@ class Conversations:
             task = reopening.followed_up(run, task, package)
             return await self._intake.queue(run, task, Receipt(command, task))
         if all(each.status.ended for each in task.packages):
-            when = "after you pick a result" if task.reason is Reason.PICK else "in a moment"
-            raise Refused("not_now", f"Task {task.id} is being concluded. Send it {when}.")
+            when = "after you pick a result" if task.reason is Reason.PICK else "when that is over"
+            raise Refused(
+                "not_now", f"Task {task.id} is being concluded or landed. Send it {when}."
+            )
         if package.status.ended:
             task = progress.updated(task, reopening.reopened(task, package, run.plan.rounds))
             task = reopening.with_final_merge(task, package)

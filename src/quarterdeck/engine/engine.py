@@ -16,6 +16,7 @@ from quarterdeck.engine import (
     attachments,
     budget_plans,
     closing,
+    consent,
     parking,
     progress,
     reclaim,
@@ -42,6 +43,7 @@ from quarterdeck.model.plan import Elsewhere, Plan
 from quarterdeck.model.rules import Decider
 from quarterdeck.model.status import Halt, Reason, Status
 from quarterdeck.model.task import Task
+from quarterdeck.model.text import one_line
 from quarterdeck.store.rows import Confirmed, Paused, Receipt, Storable
 from quarterdeck.system.environment import Environment
 from quarterdeck.system.files import remove_folder
@@ -120,31 +122,34 @@ class Engine:
     ) -> Task:
         plan = await self.planner.confirm(replace(shown, outlook=None), env)
         if by_operator:
-            self.planner.trust.grant(plan.declared)
-        self.planner.trust.require(plan.declared)
-        self.roster.pin(plan, self.planner.settings)
+            self._adopt(plan)
         attached = plan.attachments and await asyncio.to_thread(
             attachments.keep, plan.attachments, self.context.home.folder("attachments")
         )
         task = replace(progress.new_task(self.state.last_task_id + 1, plan), attachments=attached)
-        task = budget_plans.admitted(self.budgets, task, plan, by_operator)
+        if not by_operator:
+            asked = TaskRun(self.context, task.id, plan, env)
+            plan, task = consent.delegated(asked, task, self.planner.trust)
+        task = budget_plans.admitted(self.budgets, task, plan)
         task = self._scheduler.hold_or_release(task)
         run = TaskRun(self.context, task.id, plan, env)
         return await self.intake.queue(run, task, Confirmed(task.id, plan), Receipt(command, task))
 
-    async def cancel(self, task_id: int, env: Environment, command: str) -> Task:
+    async def cancel(self, task_id: int, env: Environment, command: str, why: str = "") -> Task:
         run = await self.open(task_id, env)
         abilities.require(abilities.why_not_cancel, run.task)
         crew = self.intake.crew(run)
         message = "Stopped, with all its processes." if crew.jobs else "Taken out of the queue."
-        crew.halt(Halt(None, message, Status.CANCELLED))
+        crew.halt(Halt(None, f"{message} {one_line(why, 300)}".strip(), Status.CANCELLED))
         await crew.closed()
         return await self._acknowledge(run.task, command)
 
     async def retry(
-        self, task_id: int, elsewhere: Elsewhere | None, env: Environment, command: str
+        self, task_id: int, elsewhere: Elsewhere | None, env: Environment, command: str, by_operator: bool = True
     ) -> Task:
         run = await self.open(task_id, env)
+        if not by_operator and (elsewhere or run.task.parked or run.task.resting):
+            raise consent.for_the_operator(run.task)
         routes = await self.planner.other_routes(run, elsewhere) if elsewhere else {}
         abilities.require(abilities.why_not_retry, run.task)
         self.planner.hold_new_work()
@@ -159,18 +164,22 @@ class Engine:
             return task
         self.intake.require_vacant(task)
         task = self._scheduler.hold_or_release(reopening.retried(task, run.plan.rounds))
+        task = task if by_operator else consent.reopened(run, task)
         return await self.intake.queue(run, task, Receipt(command, task))
 
-    async def rework(self, task_id: int, text: str, env: Environment, command: str) -> Task:
+    async def rework(self, task_id: int, text: str, env: Environment, command: str, by_operator: bool = True) -> Task:
         check_text(text, "feedback")
         self.planner.hold_new_work()
         run = await self.open(task_id, env)
         self.intake.require_vacant(run.task)
         task = await reopening.reworked(run, text)
+        task = task if by_operator else consent.reopened(run, task)
         return await self.intake.queue(run, task, Receipt(command, task))
 
     async def recheck(self, task_id: int, env: Environment, command: str) -> Task:
         run = await self.open(task_id, env)
+        if run.task.parked:
+            return await self.intake.recheck_parked(run, command)
         task = await reopening.rechecked(run)
         return await self.intake.queue(run, task, Receipt(command, task))
 
@@ -255,6 +264,10 @@ class Engine:
         receipt = Receipt(command, approval)
         if approval.package and approval.kind in (*parking.KINDS.values(), "billing"):
             await self.intake.settle(run, approval.package, approval, receipt)
+        elif approval.kind == "plan":
+            if allow:
+                self._adopt(run.plan)
+            await self.intake.confirm(run, approval, receipt)
         elif run.task.reason is Reason.PICK:
             await self.intake.pick(run, approval, receipt)
         elif allow and approval.kind == "landing":
@@ -276,6 +289,8 @@ class Engine:
             check_text(text, "answer")
             answered = decided(question, "answered", text, by)
             if run.task.reason is Reason.PICK:
+                if by != "operator" and run.task.land_into:
+                    raise consent.for_the_operator(run.task)
                 self.intake.pick(run, answered)
                 return await self._acknowledge(run.task, command)
             await self.inbox.close(answered, command=command)
@@ -283,6 +298,8 @@ class Engine:
         if not (parked := run.task.parked):
             hint = f"Allow or deny approval {waiting[0].id}." if waiting else "Send it a message."
             raise Refused("no_question", f"Task {task_id} has no open question. {hint}")
+        if by != "operator":
+            consent.require_may_continue(run, text)
         if text.strip() and parked[0].reason is not Reason.HAND_OFF:
             return await self.conversations.send(task_id, parked[0].id, text, False, env, command)
         run.log(parked[0].id, "note", text)
@@ -306,6 +323,11 @@ class Engine:
         )
         self.intake.enlist(run).start_delivery()  # at once: landing waits for no slot
         await saved
+
+    def _adopt(self, plan: Plan) -> None:
+        """What follows from the operator's confirming it."""
+        self.planner.trust.grant(plan.declared)
+        self.roster.pin(plan, self.planner.settings)
 
     async def _acknowledge(self, task: Task, command: str) -> Task:
         await self.state.save(Receipt(command, task))

@@ -1,20 +1,22 @@
 """The way into the queue. A task can start only while we hold a caller's environment for it."""
 
-from collections.abc import Awaitable, Collection, Iterator
+from collections.abc import Awaitable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 
 from msgspec.structs import replace
 
-from quarterdeck.engine import cooldown, parking, progress, racing
+from quarterdeck.engine import consent, cooldown, parking, progress, racing
 from quarterdeck.engine.crew import Crew
 from quarterdeck.engine.run import Context, TaskRun
 from quarterdeck.engine.scheduler import Scheduler
+from quarterdeck.model import abilities
 from quarterdeck.model.approval import Approval
 from quarterdeck.model.errors import Refused
 from quarterdeck.model.plan import Plan
 from quarterdeck.model.status import Halt, Reason, Status
-from quarterdeck.model.task import Task
-from quarterdeck.store.rows import Storable
+from quarterdeck.model.task import Package, Task
+from quarterdeck.model.text import one_line
+from quarterdeck.store.rows import Receipt, Storable
 from quarterdeck.system.environment import Environment
 
 
@@ -41,18 +43,24 @@ class Intake:
     async def queue(self, run: TaskRun, task: Task, *also: Storable) -> Task:
         """For a task that is new or has ended."""
         self.require_tidy(task.id)
+        if task.unconfirmed:
+            task, item = consent.held(run, task)
+            also = (*(Receipt(r.command, task) if isinstance(r, Receipt) else r for r in also), item)
         saved = self._state.save(task, *self._context.inbox.withdrawals(task.id), *also)
         self.enlist(run)
         await saved
         return task
 
     def release(
-        self, run: TaskRun, task: Task, packages: Collection[str]
+        self, run: TaskRun, task: Task, packages: Collection[str], by_hand: bool = False
     ) -> tuple[Task, list[Storable]]:
         """What to save at once, so that those that are parked go on as this caller's."""
         crew = self.crew(run)
         if crew.stopping:
             raise Refused("not_now", f"Task {run.id} is stopping. Try again in a moment.")
+        stopped = [p for p in task.parked if p.id in packages and p.reason in parking.STOPPED]
+        if not by_hand:
+            self.require_vacant(task, stopped)
         task, closed = parking.released(run, task, packages)
         if closed:
             crew.run.env = run.env  # it may hold the key that was missing
@@ -62,6 +70,17 @@ class Intake:
     def go_on(self, run: TaskRun, packages: Collection[str], *also: Storable) -> Awaitable[None]:
         task, closed = self.release(run, run.task, packages)
         return self._state.save(task, *closed, *also)
+
+    async def recheck_parked(self, run: TaskRun, command: str) -> Task:
+        """Their files are judged as they are, with no agent and no landing."""
+        abilities.require(abilities.why_not_recheck, task := run.task)
+        names = [package.id for package in task.parked if package.commit and not package.read_only]
+        task, closed = self.release(run, task, names, by_hand=True)
+        for name in names:
+            task = task.with_package(replace(task.package(name), by_hand=True, rounds_left=0))
+        task = replace(task, land_into=None)
+        await self._state.save(task, *closed, Receipt(command, task))
+        return task
 
     def settle(
         self, run: TaskRun, name: str, approval: Approval, receipt: Storable
@@ -96,6 +115,18 @@ class Intake:
                 self.go_on(crew.run, [other.package])
         return saved
 
+    def confirm(self, run: TaskRun, item: Approval, receipt: Storable) -> Awaitable[None]:
+        """Act on the decided item of a task that an orchestrator may not start by itself."""
+        if item.outcome == "denied":
+            saved = self._state.save(item, receipt)
+            message = f"The operator denied it. {one_line(item.answer, 300)}".strip()
+            self.crew(run).halt(Halt(None, message, Status.CANCELLED))
+            return saved
+        task = replace(run.task, unconfirmed=(), reason=None)
+        self.crew(run)
+        self._scheduler.wake()
+        return self._state.save(progress.updated(task, task.packages[0]), item, receipt)
+
     def pick(self, run: TaskRun, question: Approval, *also: Storable) -> Awaitable[None]:
         """The answer names the winner of a race. Denying it gives the task up."""
         if question.outcome == "denied":
@@ -106,9 +137,11 @@ class Intake:
         self.crew(run).advance()
         return saved
 
-    def lend(self, env: Environment) -> None:
+    def lend(self, env: Environment, only_delegated: bool = False) -> None:
         """Give this environment to the tasks whose own was lost with the last daemon."""
         for task_id, plan in list(self.without_caller.items()):
+            if only_delegated and not self._state.tasks[task_id].delegated:
+                continue
             run, lacking = TaskRun(self._context, task_id, plan, env), False
             for package in run.task.packages:
                 names = run.route(package.id).key_names
@@ -127,8 +160,9 @@ class Intake:
                 self.go_on(run, waiting)
         self._scheduler.wake()  # the settings may have changed
 
-    def require_vacant(self, task: Task) -> None:
-        folders = [package.workspace for package in task.packages if package.workspace]
+    def require_vacant(self, task: Task, only: Sequence[Package] | None = None) -> None:
+        packages = task.packages if only is None else only
+        folders = [package.workspace for package in packages if package.workspace]
         if not task.in_place and any(map(self._context.occupied, folders)):
             raise Refused("occupied", f"Close the terminal in task {task.id}'s worktree first.")
 

@@ -32,7 +32,7 @@ def opening(
     spec = plan.package(package.id)
     files = f"It is likely to concern: {', '.join(spec.files)}" if spec.files else ""
     parts = (spec.instructions, spec.brief * with_brief, files, reminder(plan, package), *reports)
-    remarks = [r for r in package.remarks if r not in package.feedback and r != spec.brief]
+    remarks = [remark for remark in package.remarks if remark not in package.feedback]
     return "\n\n".join(filter(None, (*parts, *remarks, rules, package.feedback)))
 
 

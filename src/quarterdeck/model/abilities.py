@@ -48,9 +48,9 @@ def why_not_interrupt(task: Task) -> str | None:
 
 
 def why_not_recheck(task: Task) -> str | None:
-    if problem := why_not_rework(task):
+    if not task.parked and (problem := why_not_rework(task)):
         return problem
-    if task.read_only or not any(package.commit for package in task.packages):
+    if task.read_only or not any(package.commit for package in task.parked or task.packages):
         return f"task {task.id} has no work to check"
     return None
 

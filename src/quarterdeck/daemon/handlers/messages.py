@@ -29,8 +29,9 @@ async def edit(services: Services, caller: Caller, command: commands.EditMessage
 
 @handles
 async def withdraw(services: Services, caller: Caller, command: commands.WithdrawMessage) -> Task:
-    conversations = services.engine.conversations
-    return await conversations.withdraw(command.task, command.message, caller.command_id)
+    return await services.engine.conversations.withdraw(
+        command.task, command.message, caller.env, caller.command_id
+    )
 
 
 @handles

@@ -142,6 +142,8 @@ class Conversation(Dialog):
         withdraw, now = ("ctrl+x", "withdraw"), ("ctrl+t", "send now")
         if (chosen := self._chosen) and chosen.receipt == "queued":
             return [("enter", "edit"), now, withdraw]
+        if chosen and chosen.receipt == "sending":
+            return [now]
         if chosen:
             return [("enter", "send again"), withdraw] if chosen.can_be_sent_again else []
         if self._editing:
@@ -158,6 +160,8 @@ def _what_happens(task: Task, name: str) -> str:
         return "It has landed, so a message starts a new task in the same conversation."
     if package.status.ended or package in task.parked:
         return "A message sets the agent going again; its work is then checked."
-    if package.status is Status.QUEUED:
+    if package.status is Status.QUEUED and not package.attempts:
         return "It has not started: a message goes with its brief."
+    if package.status in (Status.QUEUED, Status.VERIFYING):
+        return "A message goes with the agent's next turn, and nothing lands before that."
     return "It joins the running turn if this agent can, or else follows it."
