@@ -28,3 +28,25 @@ async def test_going_over_budget_reading_the_report_and_pruning(world, screen, c
         user.press("y")
         await user.sees("Pruned 1 task.", "1 $ touch a")
         assert world.call(commands.ListTasks()) == []
+
+
+async def test_the_economy_plan_is_offered_in_place_of_a_dear_agent(world, screen, configure):
+    configure("[budget]\ndaily_usd = 1\n[routes.key]\ntask_usd = 3\n[routes.sh]\ntask_usd = 0.2")
+    shown = world.qd("plan", "Go", "--agent", "key").stdout
+    assert "the economy plan fits, at about $0.20: --preset economy, naming no agent" in shown
+    async with screen((120, 50)) as user:
+        user.press("n")
+        await user.sees("New task")
+        user.type("$ touch a")
+        user.press("tab", "tab")
+        await user.sees("Budget")
+        user.type("key")
+        user.press("enter")
+        await user.sees("OVER BUDGET")
+        user.press("enter")
+        await user.sees("e economy plan")
+        user.press("e")
+        await user.sees("$1.00 left of today's", without="OVER BUDGET")
+        user.press("enter")
+        await user.sees("succeeded")
+    assert world.call(commands.GetTask(1)).packages[0].agent == "sh"

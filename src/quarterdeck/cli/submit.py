@@ -6,7 +6,6 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 import click
-from msgspec.structs import replace
 
 from quarterdeck.cli import render
 from quarterdeck.cli.common import ID, absolute, client, command, emit, tell, text_argument
@@ -106,7 +105,7 @@ def _confirmed(made: Plan, yes: bool, question: str) -> Task:
         over = bool(made.outlook and made.outlook.short and not made.request.over_budget)
         economy = made.outlook and made.outlook.economy is not None
         if economy and click.confirm("See the economy plan?", default=True, err=True):
-            cheaper = commands.MakePlan(replace(made.request, preset="economy"))
+            cheaper = commands.MakePlan(made.request.economical())
             return _confirmed(client().call(cheaper), yes, question)
         if not click.confirm("Run it over budget?" if over else question, not over, err=True):
             raise Refused("not_confirmed", "Nothing was queued.")

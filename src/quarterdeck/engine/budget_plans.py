@@ -22,10 +22,9 @@ async def make_plan(planner: Planner, budgets: Budgets, request: Request, env: E
     purse = Purse(None if request.over_budget else left, budgets.is_free)
     plan = await planner.plan(request, env, purse)
     seen = outlook(budgets, plan)
-    if seen and seen.short and request.preset != "economy" and not request.over_budget:
+    if seen and seen.short and request != request.economical() and not request.over_budget:
         with suppress(Refused):
-            economy = replace(request, preset="economy")
-            cheaper = outlook(budgets, await planner.plan(economy, env, purse))
+            cheaper = outlook(budgets, await planner.plan(request.economical(), env, purse))
             if cheaper and not cheaper.short:
                 seen = replace(seen, economy=cheaper.estimate)
     return replace(plan, outlook=seen)
@@ -59,13 +58,15 @@ def task_budget(budgets: Budgets, request: Request) -> int | None:
     return None if usd is None else nanos(usd)
 
 
-def admitted(budgets: Budgets, task: Task, plan: Plan, by_operator: bool) -> Task:
+def goes_over(budgets: Budgets, request: Request) -> bool:
+    usual, own = budgets.settings.budget.task_usd, task_budget(budgets, request)
+    return request.over_budget or (usual is not None and own is not None and own > nanos(usual))
+
+
+def admitted(budgets: Budgets, task: Task, plan: Plan) -> Task:
     """A new task with its budget. Refused if it does not fit, and going over was not confirmed."""
-    request, usual = plan.request, budgets.settings.budget.task_usd
+    request = plan.request
     own, seen = task_budget(budgets, request), outlook(budgets, plan)
-    above = usual is not None and own is not None and own > nanos(usual)
-    if not by_operator and (request.over_budget or above):
-        raise Refused("forbidden", "Only the operator can go over a budget.")
     if request.over_budget:
         kinds = ("day", "month", *(budget.kind for budget in (seen.short if seen else ())))
         return replace(task, budget=own, waived=tuple(dict.fromkeys(kinds)))

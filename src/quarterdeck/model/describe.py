@@ -76,7 +76,10 @@ def _budget(plan: Plan) -> list[str]:
     elif outlook.short:
         rows.append(f"OVER BUDGET. {outlook.short[0].excess} It needs --over-budget.")
     if outlook.economy is not None:
-        rows.append(f"the economy plan fits, at about {dollars(outlook.economy)}: --preset economy")
+        how = "--preset economy" + ", naming no agent" * bool(
+            plan.request.agent or plan.request.model
+        )
+        rows.append(f"the economy plan fits, at about {dollars(outlook.economy)}: {how}")
     if outlook.unwatched:
         counted = f"each turn counts as {dollars(outlook.assumed)}, and cannot be stopped midway"
         rows.append(f"{', '.join(outlook.unwatched)} reports no cost: {counted}")

@@ -33,6 +33,15 @@ class Check(Record, frozen=True):
     derived: bool = False  # from the project's stack; nobody asked for it
 
 
+class NamedCheck(Record, frozen=True):
+    """A check as it is asked for, with more than its command line."""
+
+    cmd: str | tuple[str, ...]
+    name: str | None = None
+    timeout: float = 600
+    optional: bool = False
+
+
 class Part(Record, frozen=True):
     """A package as it is asked for."""
 
@@ -59,6 +68,7 @@ class Request(Record, frozen=True):
     effort: Literal["low", "medium", "high"] | None = None
     preset: Preset | None = None
     checks: tuple[str, ...] = ()  # command lines, run after the project's own
+    named_checks: tuple[NamedCheck, ...] = ()  # likewise
     replace_checks: bool = False  # run only those
     rounds: int | None = None
     timeout: float | None = None
@@ -80,6 +90,10 @@ class Request(Record, frozen=True):
     read_only: bool = False
     budget: float | None = None  # in dollars
     over_budget: bool = False
+
+    def economical(self) -> "Request":
+        """With the choice of routes left to the router, at its cheapest."""
+        return replace(self, preset="economy", agent=None, model=None)
 
 
 class Elsewhere(Record, frozen=True):

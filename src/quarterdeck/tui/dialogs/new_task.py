@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
-from msgspec.structs import replace
 from textual.binding import Binding, BindingType
 from textual.containers import Grid
 from textual.widget import Widget
@@ -108,7 +107,7 @@ class NewTask(Dialog):
 
     def _economise(self, offer: _Offer) -> None:
         async def replan() -> None:
-            request = replace(offer.plan.request, preset="economy")
+            request = offer.plan.request.economical()
             self._offer(await self._deck.mirror.client.call(MakePlan(request)))
 
         self.attempt(replan)
