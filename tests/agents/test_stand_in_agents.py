@@ -7,6 +7,7 @@ import sys
 import pytest
 from hypothesis import HealthCheck, given, settings
 
+from quarterdeck.agents import acp
 from quarterdeck.agents.contract import Image, Step
 from quarterdeck.agents.vendor import VENDORS, read_vendors
 from quarterdeck.model.errors import Refused
@@ -94,6 +95,23 @@ def test_one_settings_table_adds_an_agent(world):
     task = world.run("Write it", agent="own")
     assert (task.status, task.changed_files) == (Status.SUCCEEDED, ("a.txt",))
     assert task.packages[0].session == "S" and task.spend.usd is None
+
+
+async def test_retries_at_a_rate_limit_are_noted_and_are_no_answer(world, monkeypatch):
+    retry = "Model request failed; retrying (attempt 2) · in 1s · rate_limit · 429"
+    install(world, "kimi", ACP_AGENT.replace("CODE", f"def on_prompt(): say('\\n\\n{retry}')"))
+    host = Recorder()
+    assert (await converse(world, "kimi", "hello", host)).failure
+    assert (host.notes, host.said, host.session_id) == ([retry], "", None)
+
+    monkeypatch.setattr(acp, "QUIET_SECONDS", 0)
+    install(world, "qwen", ACP_AGENT.replace("CODE", "def on_prompt(): hear()"))
+    noted = asyncio.get_running_loop().create_future()
+    host.note = noted.set_result
+    turn = asyncio.create_task(converse(world, "qwen", "hello", host))
+    assert "rate limit" in await noted
+    turn.cancel()
+    await asyncio.wait([turn])
 
 
 async def test_one_data_file_adds_an_agent(world, monkeypatch):

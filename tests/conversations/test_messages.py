@@ -20,6 +20,7 @@ from quarterdeck.protocol.message_commands import (
 )
 from quarterdeck.protocol.terminal_commands import CloseTerminal, OpenInWorktree
 from quarterdeck.store.log_search import LogSearch
+from tests.agents.test_stand_in_agents import declare
 
 
 def once(gate):
@@ -234,3 +235,12 @@ def test_a_search_finds_the_same_lines_however_speech_was_cut(speech, cuts):
         search.feed([(start, LogEntry(0, "other", "tool", "b"))])
     wanted = [line.strip() for line in speech.split("\n") if "ab" in line.lower()]
     assert sorted(hit.line for hit in search.hits()) == sorted(wanted)
+
+
+def test_a_message_that_never_left_stays_queued(world):
+    declare(world, "version = 2")
+    world.call(commands.SetPaused(True))
+    task = world.call(Send(world.submit("Go", agent="own").id, "And this"))
+    world.call(commands.SetPaused(False))
+    task = world.wait(task)
+    assert (task.reason, receipts(task)) == ("agent_failed", ["queued"])

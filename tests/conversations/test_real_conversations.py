@@ -125,3 +125,17 @@ def test_the_agent_s_own_plan_reaches_the_log(agent):
     task = agent.world.run(f"{calls[agent.name]}\n@@say Done", agent=agent.name, read_only=True)
     log = agent.world.qd_json("log", task.id)
     assert [entry["text"] for entry in log if entry["kind"] == "plan"][-1:] == ["[x] Read"], log
+
+
+@pytest.mark.parametrize("name", ["gemini", "opencode"])
+def test_an_acp_conversation_outlives_a_landing_and_an_undo(name, sandboxed):
+    with real_agent(name, world := sandboxed) as agent:
+        agent.start_daemon()
+        options = {"agent": name, "unattended": True, "land": True}
+        first = world.run("Codeword heron. @@run touch a", **options)
+        later = world.wait(world.call(Send(first.id, "@@run touch b")))
+        assert later.landed and "heron" in agent.api.heard, later.message
+        world.qd_json("undo", later.id)
+        last = world.wait(world.call(Send(first.id, "@@run touch c")))
+        assert (last.id, last.changed_files) == (later.id, ("b", "c")), last.message
+        assert last.packages[0].session == first.packages[0].session

@@ -60,9 +60,11 @@ class Registry:
         self.url = f"http://127.0.0.1:{self._server.server_port}"
         threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
 
-    def publish(self, version, script=AGENT, name="@anthropic-ai/claude-code", program="claude"):
+    def publish(
+        self, version, script=AGENT, name="@anthropic-ai/claude-code", program="claude", **more
+    ):
         """It becomes the latest, even if it is older than another."""
-        manifest = {"name": name, "version": version, "bin": {program: "agent"}}
+        manifest = {"name": name, "version": version, "bin": {program: "agent"}, **more}
         members = {"package.json": json.dumps(manifest), "agent": _stamped(script, version)}
         with tarfile.open(fileobj=(packed := io.BytesIO()), mode="w:gz") as archive:
             for member, text in members.items():

@@ -5,7 +5,9 @@ from pathlib import Path
 
 import pytest
 
+from quarterdeck.agents.records import Records
 from quarterdeck.daemon.doctor.machine import sandbox_cure
+from quarterdeck.model.agent_status import Fact
 from tests.toolbox.registry import BROKEN
 
 
@@ -52,6 +54,17 @@ def test_each_fault_of_the_database_is_named(bare):
         path.write_bytes(damaged)
         assert doctor(bare, 1)["database"]["status"] == "fault"
         assert path.read_bytes() == damaged
+
+
+def test_logins_are_told_from_keys_and_past_attempts(bare, put):
+    put("bin")
+    assert "Not checked for claude" in doctor(bare)["logins"]["message"]
+    bare.env["ANTHROPIC_API_KEY"] = "dummy"
+    assert doctor(bare)["login claude"]["message"] == "ANTHROPIC_API_KEY is set"
+    Path(bare.home.state).mkdir(parents=True)
+    Records(bare.home).note("claude", access=Fact(False, "at its last attempt: HTTP 401"))
+    found = doctor(bare)["login claude"]
+    assert found["status"] == "warn" and "qd agents login claude" in found["fix"]
 
 
 def test_faults_of_the_set_up(bare, put):

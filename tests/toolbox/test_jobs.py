@@ -153,3 +153,13 @@ def test_refusals_name_their_cause(bare, registry):
         assert words in job(bare, *arguments, code=2)
     bare.configure('install_root = "here"')
     assert "install_root" in job(bare, "install", "claude", code=2)
+
+
+def test_an_install_script_is_kept_from_the_agent_s_own_folder(bare, registry):
+    script = 'mkdir -p "${GROK_HOME:-$HOME/.grok}/bin" && mkdir "$HOME/ran"'
+    registry.publish(
+        "1.0.0", name="@xai-official/grok", program="grok", scripts={"postinstall": script}
+    )
+    assert "npm" in job(bare, "install", "grok", "--method", "pnpm", code=2)
+    job(bare, "install", "grok")
+    assert (bare.user_home / "ran").exists() and not (bare.user_home / ".grok").exists()

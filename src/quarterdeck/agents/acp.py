@@ -22,6 +22,7 @@ VERSION = 1
 AUTH_REQUIRED, NOT_FOUND = -32000, -32002
 INPUT_SECONDS = 1
 TRAIL_SECONDS = 0.5
+QUIET_SECONDS = 30
 MAX_PROMPTS = 30  # in one turn: each denial can call for another
 SILENT = "it ended its turn without a word or an action. Check its login and its model"
 _CANCELLED: Message = {"outcome": {"outcome": "cancelled"}}
@@ -47,7 +48,7 @@ class AcpAdapter(Described, RpcPeer):
         self._denials: list[tuple[str, str]] = []  # what and why, since the last prompt
         self._session = self._answer = self._error = self._message = ""
         self.prompted = False  # what comes earlier is history, replayed
-        self._accepted = self._completed = False
+        self._accepted = self._completed = self._heard = False
         self._stalled = True  # the model has done nothing since the prompt, or the last denial
 
     async def begin(self) -> None:
@@ -154,10 +155,13 @@ class AcpAdapter(Described, RpcPeer):
     async def _prompt(self, blocks: list[Message]) -> str:
         self.prompted, self._completed, self._stalled = True, False, True
         self._answer, self._message = "", f"{self._message}+"
+        self._heard = True
         self.idle.clear()
         reply = self.request("session/prompt", {"sessionId": self._session, "prompt": blocks})
         # A cancelled prompt is answered too, with its usage.
         reply.add_done_callback(self._answered)
+        if self._habits.retries_silently:
+            self.spawn("silence", self._mention_silence)
         result = result_of(await asyncio.shield(reply))
         said = None
         while self._habits.trails and said != self._answer:
@@ -165,6 +169,13 @@ class AcpAdapter(Described, RpcPeer):
             await asyncio.sleep(TRAIL_SECONDS)
         self._completed = self._meter.complete
         return result["stopReason"].text
+
+    async def _mention_silence(self) -> None:
+        while self._heard or self._tools:
+            self._heard = False
+            await asyncio.sleep(QUIET_SECONDS)
+        cause = "At a rate limit it retries for many minutes and does not say so"
+        self.host.note(f"{self.vendor.name} has been silent for {QUIET_SECONDS} seconds. {cause}.")
 
     def _answered(self, reply: asyncio.Future[Fields]) -> None:
         self._meter.prompt_answered(reply.result()["result"])
@@ -177,7 +188,7 @@ class AcpAdapter(Described, RpcPeer):
             if request := self._open_requests.pop(key, None):
                 self.reply(request, _CANCELLED)
         elif method == "session/update" and self.prompted:
-            update = params["update"]
+            update, self._heard = params["update"], True
             if params["sessionId"].text == self._session:
                 self._updated(update)
             elif update["toolCallId"]:  # a sub-agent's, which may ask next

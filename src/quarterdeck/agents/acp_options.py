@@ -1,6 +1,7 @@
-"""What an ACP conversation can be set to: its models and its levels of effort."""
+"""What an ACP conversation can be set to: its models, modes and levels of effort."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from quarterdeck.agents.fields import Fields
@@ -10,9 +11,10 @@ _PLAIN = re.compile(r"[A-Za-z0-9][\w./:@-]*")
 
 @dataclass(frozen=True)
 class Selector:
-    id: str  # of its config option; empty for the older list of `models`
+    id: str  # of its config option; empty for the older `models` and `modes`
     values: dict[str, str]  # what the agent wants to be sent, by the name that a user types
     current: str
+    titles: dict[str, str]  # by value
 
     def find(self, wanted: str) -> str | None:
         """Its provider may be left out where only one has that model."""
@@ -30,16 +32,16 @@ def selector(session: Fields, category: str) -> Selector | None:
     for option in session["configOptions"]:
         if option["category"].text == category:
             choices = [c for entry in option["options"] for c in entry["options"] or [entry]]
-            return Selector(
-                option["id"].text, _named(choices, "value"), option["currentValue"].text
-            )
+            return _of(option["id"].text, choices, "value", option["currentValue"])
     if category == "model" and (models := session["models"]):
-        values = _named(list(models["availableModels"]), "modelId")
-        return Selector("", values, models["currentModelId"].text)
+        return _of("", models["availableModels"], "modelId", models["currentModelId"])
+    if category == "mode" and (modes := session["modes"]):
+        return _of("", modes["availableModes"], "id", modes["currentModeId"])
     return None
 
 
-def _named(choices: list[Fields], key: str) -> dict[str, str]:
+def _of(option: str, choices: Iterable[Fields], key: str, current: Fields) -> Selector:
     """Some values are JSON or other private codes, and go by their names."""
-    pairs = ((choice[key].text, choice["name"].text) for choice in choices)
-    return {value if _PLAIN.fullmatch(value) else name: value for value, name in pairs if value}
+    titles = {choice[key].text: choice["name"].text for choice in choices if choice[key].text}
+    values = {value if _PLAIN.fullmatch(value) else name: value for value, name in titles.items()}
+    return Selector(option, values, current.text, titles)

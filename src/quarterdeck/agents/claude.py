@@ -108,9 +108,9 @@ class ClaudeAdapter(Peer):
         if self.idle.is_set():
             return False
         name = str(uuid.uuid4())
-        confirmed = self._unconfirmed[name] = asyncio.get_running_loop().create_future()
+        self._unconfirmed[name] = asyncio.get_running_loop().create_future()
         self.send(_user_message(text, images) | {"uuid": name})
-        return await asyncio.shield(confirmed)
+        return await asyncio.shield(self._unconfirmed[name])
 
     def interrupt(self) -> None:
         self._control("interrupt", cancel_queued=True)  # or a steering message starts a new turn

@@ -39,6 +39,7 @@ class Acp(Section, frozen=True):
     takes_servers: bool = True  # the MCP servers that a session is opened with
     forgets_denied: bool = False  # its figures leave out each call whose tool was denied
     trails: bool = False  # its last words can come after it has answered the prompt
+    retries_silently: bool = False  # at a rate limit, for many minutes
     kinds: dict[str, str] = {}  # ACP's kind of tool, by title, if it calls them all `other`
     input_in_content: bool = False  # before it asks, a tool's input comes only as JSON text
     command_in_title: str | None = None  # with the pattern that finds its folder in the content

@@ -29,7 +29,8 @@ _HERE = "--workspaces=false"
 
 
 def methods_for(source: Source) -> tuple[Method, ...]:
-    by_npm: tuple[Method, ...] = ("npm", "pnpm") if source.npm else ()
+    by_npm: tuple[Method, ...] = ("npm", "pnpm") if source.pnpm else ("npm",)
+    by_npm = by_npm if source.npm else ()
     return ("pip", *by_npm) if source.pypi else by_npm
 
 

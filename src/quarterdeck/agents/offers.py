@@ -3,11 +3,13 @@
 import asyncio
 import itertools
 import json
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 
 from quarterdeck import __version__
+from quarterdeck.agents.acp import AUTH_REQUIRED
+from quarterdeck.agents.acp_options import selector
 from quarterdeck.agents.fields import Fields
 from quarterdeck.model.agent_status import Fact, Offer, Offers
 from quarterdeck.model.errors import QuarterdeckError
@@ -19,7 +21,6 @@ COMMANDS_SECONDS = 2
 MAX_PAGES = 20
 
 _CLIENT = {"name": "quarterdeck", "title": "Quarterdeck", "version": __version__}
-_ACP_LOGIN_REQUIRED = -32000
 _ARGUMENTS = {
     "claude": (
         *("--print", "--verbose", "--input-format", "stream-json"),
@@ -33,7 +34,7 @@ _ARGUMENTS = {
 class Declined(QuarterdeckError):
     def __init__(self, error: Fields) -> None:
         said = one_line(error["message"].text or error.shown(), 200)
-        self.logged_out = error["code"].raw == _ACP_LOGIN_REQUIRED
+        self.logged_out = error["code"].raw == AUTH_REQUIRED
         super().__init__("login_required" if self.logged_out else "probe_failed", said)
 
 
@@ -144,10 +145,8 @@ async def _acp(line: _Line, cwd: str) -> Offers:
         with suppress(TimeoutError, EOFError):  # an agent with no commands does not say so
             update = await asyncio.wait_for(line.until(lists_commands), COMMANDS_SECONDS)
     return Offers(
-        models=tuple(_options(session, "model"))
-        or _listed(session["models"]["availableModels"], "modelId", "name"),
-        modes=tuple(_options(session, "mode"))
-        or _listed(session["modes"]["availableModes"], "id", "name"),
+        models=_choices(session, "model"),
+        modes=_choices(session, "mode"),
         commands=_listed(update["params"]["update"]["availableCommands"], "name", "description"),
     )
 
@@ -169,12 +168,14 @@ async def _open_session(line: _Line, cwd: str) -> Fields:
     return await line.call("session/new", cwd=cwd, mcpServers=[])
 
 
-def _options(session: Fields, category: str) -> Iterator[Offer]:
-    for option in session["configOptions"]:
-        if option["category"].text == category:
-            yield from _listed(option["options"], "value", "name")
-            for group in option["options"]:
-                yield from _listed(group["options"], "value", "name")
+def _choices(session: Fields, category: str) -> tuple[Offer, ...]:
+    """By the names that `--model` takes."""
+    if not (found := selector(session, category)):
+        return ()
+    return tuple(
+        Offer(one_line(name, 200), one_line(found.titles[value], 120))
+        for name, value in found.values.items()
+    )
 
 
 def _listed(items: Fields, name: str, about: str) -> tuple[Offer, ...]:

@@ -42,6 +42,8 @@ class Source(Section, frozen=True):
     npm: str | None = None
     pypi: str | None = None
     node: int | None = None  # the oldest major version that runs it
+    pnpm: bool = True  # False if only npm makes its copy whole
+    scratch: str | None = None  # the variable for a folder that its install script writes to
     script: str | None = None  # the address of an install script
     manual: str | None = None  # what to do where there is neither
 

@@ -24,6 +24,8 @@ class LogSearch:
             begun = self._unfinished.pop(package, None)
             if not speech and not begun and self._query not in entry.text.lower():
                 continue
+            if speech and self._passes_over(start, entry, begun):
+                continue
             lines = [
                 LogHit(start, n, package, line) for n, line in enumerate(entry.text.split("\n"))
             ]
@@ -42,6 +44,16 @@ class LogSearch:
         while self._unfinished:
             self._consider(self._unfinished.popitem()[1])
         return sorted(self._hits, key=lambda hit: (hit.start, hit.row), reverse=True)
+
+    def _passes_over(self, start: int, speech: LogEntry, begun: LogHit | None) -> bool:
+        """Most speech has no hit, and is then not split into lines."""
+        _, ended, rest = speech.text.rpartition("\n")
+        if not ended or self._query in ((begun.line if begun else "") + speech.text).lower():
+            return False
+        if rest:
+            row = speech.text.count("\n")
+            self._unfinished[speech.package] = LogHit(start, row, speech.package, rest)
+        return True
 
     def _consider(self, line: LogHit) -> None:
         if (at := line.line.lower().find(self._query)) >= 0:

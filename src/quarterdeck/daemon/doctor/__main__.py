@@ -32,7 +32,8 @@ async def examine(home: Home, project: str, scratch: str) -> list[Diagnosis]:
         machine.examine_logout(launcher, env),
     )
     terminal = machine.examine_terminal(settings)
-    return [database, git, sandbox, terminal, *about_settings, *await agents, logout]
+    logins = setup.examine_logins(home, settings, env)
+    return [database, git, sandbox, terminal, *about_settings, *await agents, *logins, logout]
 
 
 if __name__ == "__main__":

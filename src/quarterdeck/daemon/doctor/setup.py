@@ -60,6 +60,29 @@ async def examine_agents(
     )
 
 
+def examine_logins(home: Home, settings: Settings, env: Environment) -> list[Diagnosis]:
+    """From key variables and past attempts: an agent that is asked writes to its own folder."""
+    found, unknown = [], []
+    for agent in (a.id for a in copies.list_agents(settings, env) if a.path and a.id in VENDORS):
+        try:
+            access = Records(home)[agent].access
+        except Refused:
+            return []  # the finding about the settings says why
+        name, keys = f"login {agent}", [n for n in VENDORS[agent].key_variables(env) if env.get(n)]
+        if access.value is False:
+            fix = f"`qd agents login {agent}` logs in, and `qd agents test {agent}` tries it again."
+            found.append(Diagnosis(name, "warn", f"Refused {access.detail}", fix))
+        elif access.value or keys:
+            message = "Its last attempt got an answer" if access.value else f"{keys[0]} is set"
+            found.append(Diagnosis(name, "ok", message))
+        else:
+            unknown.append(agent)
+    if unknown:
+        message = f"Not checked for {', '.join(unknown)}: `qd agents` asks each."
+        found.append(Diagnosis("logins", "ok", message))
+    return found
+
+
 async def _examine_agent(
     prober: Prober, agent: str, settings: Settings, env: Environment, project: str, empty_home: str
 ) -> Diagnosis:

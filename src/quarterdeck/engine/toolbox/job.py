@@ -26,6 +26,7 @@ from quarterdeck.system.waiting import uninterrupted
 
 JOB_SECONDS = 1800
 LOG_LINES = 1000
+_SCRATCH = "scratch"
 
 
 @dataclass(frozen=True)
@@ -138,6 +139,7 @@ class Installation:
         manager = installer(method, self._vendor.source, copy, self._run)
         await manager.prepare()
         await manager.install(version)
+        await remove_folder(os.path.join(copy, _SCRATCH))
         self._say("Trying the new copy.")
         program = shelf.program_in(copy, method)
         starts, _ = await self._roster.prober.launch(self._vendor, program, self._order.env)
@@ -168,6 +170,8 @@ class Installation:
     async def _run(self, argv: Sequence[str]) -> str:
         self._say(f"$ {shlex.join(argv)}")
         env = installer_environment(self._order.env)
+        if scratch := self._vendor.source.scratch:
+            env[scratch] = os.path.join(self._folder, _SCRATCH)
         said: deque[str] = deque(maxlen=100)
         program = Program(argv, self._folder, env, owner="install")
         async with self._launcher.start(program, merge_stderr=True) as child:
