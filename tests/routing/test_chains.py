@@ -9,6 +9,7 @@ from quarterdeck.model.plan import Elsewhere, Part
 from quarterdeck.model.status import Reason, Status
 from quarterdeck.protocol import commands
 from tests.money.conftest import SPENDER
+from tests.money.test_subscriptions import stand_ins
 
 CHECK = ("grep -q right answer",)
 ONLY_STRONG_CAN = "Answer it\ncheap: echo wrong >> answer\nstrong: echo right > answer"
@@ -139,3 +140,14 @@ def test_a_chain_runs_in_the_sandbox(sandboxed, fleet):
     config.write_text(config.read_text().replace(f"tee {sandboxed.root}/", "tee /tmp/"))
     task = sandboxed.run(ONLY_STRONG_CAN, checks=CHECK, rounds=0)
     assert (task.status, agents(sandboxed, task)) == (Status.SUCCEEDED, ["cheap", "strong"])
+
+
+def test_a_route_at_its_limit_is_left_for_the_next_and_then_passed_over(world, fleet):
+    routes = "[routes.small]\nquality = 75\ntask_usd = 0.1\n[routes.large]\nquality = 92\n"
+    stand_ins(world, f"{routes}[routes.sh]\nenabled = false\n", small="3600", large="edit")
+    config = Path(world.home.config_file)
+    config.write_text(config.read_text().replace('default_agent = "sh"', ""))
+    checks = ("test -e by-large",)
+    assert agents(world, world.run("Edit", checks=checks)) == ["small", "large"]
+    [package] = world.plan("Edit", checks=checks).packages
+    assert names(package) == ["large"] and "small: at its limit until" in package.choice.why

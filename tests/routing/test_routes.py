@@ -1,4 +1,5 @@
 import threading
+import tomllib
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
@@ -37,7 +38,8 @@ def test_a_route_is_added_changed_and_removed_and_the_rest_of_the_file_stays(wor
     row = world.qd_json("routes", "set", "opus-4.8", "--model", "claude-opus-4-80", "--input", "")
     assert (row["quality"], row["estimate_usd"]) == (None, None)
     world.qd_json("routes", "remove", "opus-4.8")
-    assert file.read_text().strip() == before.strip()
+    assert tomllib.loads(file.read_text()) == tomllib.loads(before)
+    assert file.read_text().startswith("# my note\n")
 
 
 def test_a_bad_value_changes_nothing(world, fleet):

@@ -63,3 +63,13 @@ def test_a_derived_check_does_not_excuse_the_acceptance_tests(world, fleet):
 def test_it_needs_a_check(world, fleet):
     with pytest.raises(Refused, match="No check would run the tests"):
         world.plan("Answer it", workflow="test-first")
+
+
+def test_the_tester_can_be_told_to_mend_a_wrong_test(world, run):
+    wrong = "strong: test -e tests/new.sh || echo 'grep -q rihgt answer' > tests/new.sh"
+    task = run(wrong, "cheap: echo right > answer")
+    assert task.status is Status.NEEDS_ATTENTION
+    mend = "strong: sed -i s/rihgt/right/ tests/new.sh"
+    world.qd("send", task.id, mend, "--package", "tests", "--native")
+    task = world.wait(task)
+    assert task.status is Status.SUCCEEDED, task.message

@@ -95,6 +95,7 @@ class PackageJob:
             self._update(status=Status.SUCCEEDED, by_hand=False, ended_at=time.time())
 
     async def _work_in_workspace(self) -> None:
+        await test_first.catch_up(self._run, self._id)
         workspace = await open_workspace(self._run, self._id)
         async with Site.open(self._run, self._id, workspace) as site:
             commit = self._package.commit

@@ -72,8 +72,8 @@ class Router:
             with suppress(Refused):  # with no route ready, none is stronger
                 await self._survey()
         asked = {check.argv for check in test_first.asked_for(plan)}
-        held = test_first.held_packages(plan)
-        packages = [self._classified(each, asked, each.id in held) for each in plan.packages]
+        self._held = test_first.held_packages(plan)
+        packages = [self._classified(each, asked) for each in plan.packages]
         packages = self._chosen(packages)
         if wants_review and self._ready:
             packages += self._review(plan, packages, reviewer())
@@ -111,13 +111,12 @@ class Router:
         }
         return [route for route in pool if route.name not in behind]
 
-    def _classified(
-        self, package: PackagePlan, asked: set[tuple[str, ...]], held: bool
-    ) -> PackagePlan:
+    def _classified(self, package: PackagePlan, asked: set[tuple[str, ...]]) -> PackagePlan:
         kind, difficulty = classify(package.brief, package.role, package.read_only)
         binding = [check for check in package.checks if not check.optional]
         strength: Strength = "weak" if binding else "none"
-        if binding and not package.must_fail and (held or any(c.argv in asked for c in binding)):
+        fails = package.id in self._held or any(check.argv in asked for check in binding)
+        if binding and fails and not package.must_fail:
             strength = "strong"
         return replace(package, choice=Choice(kind, difficulty, strength))
 
@@ -135,11 +134,11 @@ class Router:
             return router.within_budget(rankings, PRESETS[self._preset], usd)
 
         assumed = fitted(lambda package: package.choice.strength)
-        for at, chain, other in zip(free, assumed, fitted(_other_strength), strict=True):
+        for at, chain, other in zip(free, assumed, fitted(self._other_strength), strict=True):
             package = packages[at]
             choice = self._explained(chain, *_terms(package, package.choice.strength))
             routes, otherwise = self._routes(chain, choice), self._routes(other, choice)
-            unsure = _other_strength(package) != choice.strength and otherwise != routes
+            unsure = self._other_strength(package) != choice.strength and otherwise != routes
             packages[at] = replace(
                 package,
                 route=routes[0],
@@ -148,6 +147,13 @@ class Router:
                 choice=choice,
             )
         return packages
+
+    def _other_strength(self, package: PackagePlan) -> Strength:
+        """What the base run may show in place of what is assumed."""
+        strength, known = package.choice.strength, package.must_fail or package.id in self._held
+        if known or all(check.optional or check.derived for check in package.checks):
+            return strength
+        return "weak" if strength == "strong" else "strong"
 
     def _is_free(self, route: Route) -> bool:
         return self._purse.is_free(self._found.paid.get(route.name, route))
@@ -272,11 +278,3 @@ def _marked(route: Route) -> Route:
 
 def _terms(package: PackagePlan, strength: Strength) -> tuple[Kind, Difficulty, Strength, bool]:
     return package.choice.kind, package.choice.difficulty, strength, package.read_only
-
-
-def _other_strength(package: PackagePlan) -> Strength:
-    """What the base run may show in place of what is assumed."""
-    strength = package.choice.strength
-    if package.must_fail or not any(not c.optional and not c.derived for c in package.checks):
-        return strength
-    return "weak" if strength == "strong" else "strong"

@@ -5,9 +5,13 @@ import re
 import shlex
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from quarterdeck.checks.declare import declare
 from quarterdeck.checks.stack import is_manifest
 from quarterdeck.checks.testcases import in_tests, is_test_file
+from quarterdeck.engine import prompts
+from quarterdeck.engine.merging import merge_packages
 from quarterdeck.engine.run import TaskRun
 from quarterdeck.model.errors import Refused
 from quarterdeck.model.plan import Check, Plan
@@ -17,6 +21,7 @@ from quarterdeck.workspace.base import Workspace
 
 NAME = "acceptance tests"
 LOCKED = "The acceptance tests in your files are fixed: any edit of yours to them is undone."
+MENDED = "The acceptance tests have been changed by their author. Run them again."
 
 _RUNS_TESTS = re.compile(r"test|spec|jest|mocha|\btox\b|\bnox\b")
 
@@ -77,6 +82,22 @@ async def verdict(run: TaskRun, name: str, results: Sequence[CheckResult]) -> Ch
             NAME, "pass", command=NAME, detail=f"{failing[0].name} fails, as it must"
         )
     return CheckResult(NAME, "fail", command=NAME, detail=detail, output=output, failures=(detail,))
+
+
+async def catch_up(run: TaskRun, name: str) -> None:
+    """A package that has begun is given the tests as their author has since mended them."""
+    package = run.task.package(name)
+    if not package.commit or package.by_hand or package.read_only:
+        return
+    if name not in held_packages(run.plan):
+        return
+    testers = [each for each in run.task.before(package) if run.plan.package(each.id).must_fail]
+    own = replace(package, commit=package.merge_in or package.commit)
+    merged, conflicts = await merge_packages(run, package.commit, [own, *testers])
+    if merged != own.commit:
+        told = prompts.resolve(conflicts, "The tester's new work") if conflicts else MENDED
+        feedback = f"{package.feedback}\n\n{told}".strip()
+        run.update_package(name, merge_in=merged, conflicts=conflicts, feedback=feedback)
 
 
 def base_for(run: TaskRun, name: str, results: Sequence[CheckResult]) -> str | None:

@@ -11,6 +11,7 @@ from quarterdeck.routing.router import PRESETS, Candidate, Job, chains, ranked
 
 FOLDS = 5
 SHUFFLES = 5
+_BREADTH = 6  # wider than in a plan, since a chain that only just solves enough is seldom the best
 _PRICED_EXACTLY = 20  # of the chains that solve enough, those that the router thinks cheapest
 
 Names = tuple[str, ...]
@@ -64,7 +65,9 @@ def _choose(outcomes: Outcomes, tasks: Sequence[int], false_pass: float) -> dict
 
     most = max(solves((model,)) for model in wins)
     best = min(((model,) for model in wins if solves((model,)) == most), key=cost)
-    by_cost = sorted(chains(candidates, job), key=lambda chain: chain.usd)
+    by_cost = sorted(
+        chains(candidates, job._replace(breadth=_BREADTH)), key=lambda chain: chain.usd
+    )
     named = (tuple(route.name for route in chain.routes) for chain in by_cost)
     enough = islice((chain for chain in named if solves(chain) >= most), _PRICED_EXACTLY)
     chosen: dict[str, Names] = {"best_single": best, "matched": min([best, *enough], key=cost)}

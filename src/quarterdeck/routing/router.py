@@ -28,7 +28,6 @@ PRESETS: dict[Preset, Stakes] = {
 
 _NEAR_THE_BEST = 0.1  # the floor, where no route reaches the preset's
 _LEAST_RESCUE = 0.005  # of all tasks: a later route that solves fewer is there by a fluke
-_FEW = 8  # routes, of which every chain is tried
 _SHORTLIST_VALUES = (0.3, 1, 3, 10, 1000)
 
 
@@ -52,6 +51,7 @@ class Job(NamedTuple):
     mix: Bands
     false_pass: float
     longest: int = LONGEST_CHAIN
+    breadth: int = 2  # routes that are kept at each of the stakes; four times as many are all kept
 
 
 class Chain(NamedTuple):
@@ -112,7 +112,7 @@ def chains(candidates: Sequence[Candidate], job: Job) -> Iterator[Chain]:
     alone = list(extended(Chain((), 0, 0, 0, 0), job.mix, candidates))
     yield from alone
     if job.longest > 1:
-        starts = _good_value(alone)
+        starts = _good_value(alone, job.breadth)
         shortlist = [chain.routes[0] for chain in starts]
         for chain in starts:
             yield from longer(chain, job.mix)
@@ -125,13 +125,13 @@ def _solves(candidate: Candidate, job: Job) -> Bands:
     return shifted(candidate.figures.solves, by, job.mix)
 
 
-def _good_value(alone: Sequence[Chain]) -> list[Chain]:
-    if len(alone) <= _FEW:
+def _good_value(alone: Sequence[Chain], breadth: int) -> list[Chain]:
+    if len(alone) <= 4 * breadth:
         return list(alone)
     kept: set[Chain] = set()
     for value in _SHORTLIST_VALUES:
         best = sorted(alone, key=lambda chain: chain.usd - value * chain.correct)
-        kept.update(best[:2])
+        kept.update(best[:breadth])
     return [chain for chain in alone if chain in kept]
 
 
