@@ -124,7 +124,7 @@ async def test_one_data_file_adds_an_agent(world, monkeypatch):
     end = await converse(world, "walrus", "hello", host, **options)
 
     assert (end.answer, host.said, host.session_id) == ("fine", "fine", "S")
-    assert host.booked == [Usage(Tokens(6, 4, 0, 5), None, "big")]
+    assert [(u.tokens, u.nano, u.model) for u in host.booked] == [(Tokens(6, 4, 0, 5), None, "big")]
     assert [p["value"] for p in heard(world, "session/set_config_option")] == ["a/big", "low"]
     assert heard(world, "session/set_mode")[0]["modeId"] == "careful"
     picture = {"type": "image", "mimeType": "image/png", "data": "AAAA"}
@@ -287,7 +287,7 @@ async def test_step_by_its_documented_events(world):
     end = await converse(world, "step", "hello", host, model="m", session="S", read_only=True)
 
     assert (end.answer, host.calls, host.outputs, host.session_id) == ("fine", ["$ ls"], ["a"], "S")
-    assert host.booked == [Usage(Tokens(6, 2, 0, 4), None, "m")]
+    assert [(u.tokens, u.nano, u.model) for u in host.booked] == [(Tokens(6, 2, 0, 4), None, "m")]
     argv, prompt = given()
     assert " ".join(argv).endswith("--no-approve --tools read,grep,find,ls --session S --model m")
     assert prompt == "hello"
