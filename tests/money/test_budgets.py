@@ -98,11 +98,14 @@ def test_going_over_at_planning_needs_its_flag_and_the_operator(world, configure
     assert refusal["error"] == "over_budget" and "--over-budget" in refusal["message"]
     assert run(world, DOLLAR + "cost 1", "--over-budget")["status"] == "succeeded"
     orchestrator = BlockingClient(world.home, env=world.env, role=commands.Role.ORCHESTRATOR)
-    for options in ({"over_budget": True}, {"budget": 6}):
-        plan = world.plan("cost 1", agent="key", native=False, **options)
-        with pytest.raises(Refused, match="Only the operator can go over"):
-            orchestrator.call(commands.Submit(plan))
-    assert world.wait(orchestrator.call(commands.Rework(1, "cost 1"))).reason == "over_budget"
+    asked = world.plan("cost 1", agent="key", native=False, over_budget=True)
+    held = world.wait(orchestrator.call(commands.Submit(asked)))
+    assert (held.status, held.started_at) == ("needs_user", None)
+    with pytest.raises(Refused, match="may not use"):
+        orchestrator.call(commands.Answer(world.qd_json("approvals")[0]["id"], True))
+    assert world.wait(orchestrator.call(commands.Rework(1, "cost 1"))).status == "needs_user"
+    assert world.wait(world.call(commands.Cancel(1))).spend.usd == 1
+    assert world.wait(world.call(commands.Retry(1))).reason == "over_budget"
 
 
 def test_a_subscription_is_no_api_money(world, configure):
