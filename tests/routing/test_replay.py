@@ -48,8 +48,8 @@ def test_luck_in_training_is_not_scored():
     assert replay(results, 0).best_single.solved < luckiest - 0.05
 
 
-def test_the_order_of_rows_and_columns_and_the_line_ends_change_nothing():
-    head, *rows = (",".join(line.split(",")[::-1]) for line in graded(20).splitlines())
+def test_the_order_of_rows_and_columns_and_the_separators_change_nothing():
+    head, *rows = (";".join(line.split(",")[::-1]) for line in graded(20).splitlines())
     other = "\ufeff" + "\r\n".join([head, *rows[::-1], "", ""])
     assert replay(parsed(other), 0.1) == replay(parsed(graded(20)), 0.1)
 
@@ -67,6 +67,7 @@ def test_gaps_are_told_and_an_unknown_cost_is_never_free():
         (HEAD + "a,r,m,maybe,1\n", "line 2 has 'maybe'"),
         (HEAD + "a,r,m,1,nan\n", "line 2 has 'nan'"),
         (HEAD + "a,r,m,1,-1\n", "line 2 has '-1'"),
+        (HEAD + "a,r,m,1,1\nb,r,M,1,1\n", "line 3 spells 'm' as 'M'"),
         (HEAD + "a,r,m,1\n", "4 fields"),
         (HEAD + "a,r,m,1,1\na,r,m,0,1\n", "line 3 is a second result"),
     ],

@@ -6,6 +6,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from statistics import fmean
+from unicodedata import normalize
 
 from quarterdeck.model.errors import Refused
 from quarterdeck.model.text import count
@@ -85,7 +86,8 @@ def _shrunk(sums: Sequence[float], bands: list[list[int]], towards: Sequence[flo
 
 
 def _rows(text: str) -> Iterator[tuple[int, str, str, bool, float | None]]:
-    reader = csv.reader(io.StringIO(text, newline=""), strict=True)
+    delimiter = max(",;\t", key=text.lstrip().partition("\n")[0].count)
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, strict=True)
     header = [name.strip().lower() for name in next(filter(None, reader), [])]
     if unclear := [name for name in _COLUMNS if header.count(name) != 1]:
         raise ValueError(f"its first line must name each of these once: {', '.join(unclear)}")
@@ -115,7 +117,11 @@ def _usd(cost: str, line: str) -> float | None:
 
 def _tabulate(rows: Iterator[tuple[int, str, str, bool, float | None]]) -> Outcomes:
     runs: dict[str, dict[str, tuple[bool, float | None]]] = {}
+    spellings: dict[str, str] = {}
     for line, task, model, passed, cost in rows:
+        usual_name = spellings.setdefault(normalize("NFKC", model).casefold().rstrip("."), model)
+        if usual_name != model:
+            raise ValueError(f"line {line} spells {usual_name[:60]!r} as {model[:60]!r}")
         if task in runs.setdefault(model, {}):
             raise ValueError(f"line {line} is a second result of {model[:60]!r} on {task[:60]!r}")
         if len(runs) > MAX_MODELS:
