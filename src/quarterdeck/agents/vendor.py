@@ -71,6 +71,21 @@ class State(Section, frozen=True):
         return os.path.normpath(expand_home(next(moved, self.folder), env))
 
 
+class Lead(Section, frozen=True):
+    """Where the vendor documents that a user's MCP servers and skills go."""
+
+    settings: State  # the folder of that file
+    name: str
+    table: str
+    entry: dict[str, str | bool]  # a value can be {program}, {arguments}, {argv} or {environment}
+    skills: State
+    add: tuple[str, ...] = ()  # its own commands, where it keeps rewriting that file itself
+    remove: tuple[str, ...] = ()
+
+    def file(self, env: Environment) -> str:
+        return os.path.join(self.settings.path(env), self.name)
+
+
 class Subscription(Section, frozen=True):
     """How to tell a subscription from an API key, where a user may have both."""
 
@@ -106,6 +121,7 @@ class Vendor(Section, frozen=True):
     headless: Headless = Headless()
     settings: OwnSettings | None = None
     interface: Interface = Interface()
+    lead: Lead | None = None
     login_check: LoginCheck = LoginCheck()
     subscription: Subscription = Subscription()
 

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from quarterdeck.config.settings import CheckSettings, CommandLine
 from quarterdeck.model.errors import Refused
-from quarterdeck.model.plan import Check
+from quarterdeck.model.plan import Check, NamedCheck
 
 MAX_CHECKS = 100
 _SHELL_OPERATORS = {"&&", "||", "|", ";", "&", ">", ">>", "<", "2>", "2>&1"}
@@ -38,7 +38,7 @@ def split_command(command: CommandLine) -> tuple[str, ...]:
     return argv
 
 
-def declare(written: Iterable[str | CheckSettings]) -> tuple[Check, ...]:
+def declare(written: Iterable[str | CheckSettings | NamedCheck]) -> tuple[Check, ...]:
     checks = []
     for entry in written:
         settings = CheckSettings(entry) if isinstance(entry, str) else entry

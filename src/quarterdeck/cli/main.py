@@ -30,6 +30,7 @@ _MODULES = {
     "board": ("board",),
     "term": ("term",),
     "agents": ("agents",),
+    "mcp": ("mcp",),
     "routes": ("routes",),
     "doctor": ("doctor",),
     "boundaries": ("boundaries",),

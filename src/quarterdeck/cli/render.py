@@ -113,7 +113,8 @@ def log(entries: Iterable[LogEntry], name_packages: bool) -> Iterator[str]:
 
 
 def _next_steps(task: Task) -> Iterator[str]:
-    if task.reason is Reason.APPROVAL or (task.reason is Reason.OVER_BUDGET and task.parked):
+    asks = task.reason in (Reason.APPROVAL, Reason.UNCONFIRMED)
+    if asks or (task.reason is Reason.OVER_BUDGET and task.parked):
         yield "qd approvals"
     elif task.reason is Reason.LOGIN_REQUIRED and task.parked:
         yield f"qd agents login {task.parked[0].agent}; qd retry {task.id}"

@@ -145,7 +145,12 @@ class Engine:
         return await self._acknowledge(run.task, command)
 
     async def retry(
-        self, task_id: int, elsewhere: Elsewhere | None, env: Environment, command: str, by_operator: bool = True
+        self,
+        task_id: int,
+        elsewhere: Elsewhere | None,
+        env: Environment,
+        command: str,
+        by_operator: bool = True,
     ) -> Task:
         run = await self.open(task_id, env)
         if not by_operator and (elsewhere or run.task.parked or run.task.resting):
@@ -167,7 +172,9 @@ class Engine:
         task = task if by_operator else consent.reopened(run, task)
         return await self.intake.queue(run, task, Receipt(command, task))
 
-    async def rework(self, task_id: int, text: str, env: Environment, command: str, by_operator: bool = True) -> Task:
+    async def rework(
+        self, task_id: int, text: str, env: Environment, command: str, by_operator: bool = True
+    ) -> Task:
         check_text(text, "feedback")
         self.planner.hold_new_work()
         run = await self.open(task_id, env)

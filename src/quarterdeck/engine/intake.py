@@ -45,7 +45,10 @@ class Intake:
         self.require_tidy(task.id)
         if task.unconfirmed:
             task, item = consent.held(run, task)
-            also = (*(Receipt(r.command, task) if isinstance(r, Receipt) else r for r in also), item)
+            also = (
+                *(Receipt(r.command, task) if isinstance(r, Receipt) else r for r in also),
+                item,
+            )
         saved = self._state.save(task, *self._context.inbox.withdrawals(task.id), *also)
         self.enlist(run)
         await saved

@@ -60,7 +60,7 @@ TITLE_FROM = 10_000  # characters: enough to hold a secret that starts in the fi
 _FLAGS = {"checks": "--check", "packages_file": "--packages", "parts": "an edited plan"}
 _CANNOT_COMBINE = {
     "in_place": ("land", "packages_file", "after", "team", "architect", "race"),
-    "read_only": ("land", "checks"),
+    "read_only": ("land", "checks", "named_checks"),
     **{way: WAYS[at + 1 :] for at, way in enumerate(WAYS)},
     "race": ("agent", "model"),
     "architect": WAYS[1:],

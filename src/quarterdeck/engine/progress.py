@@ -72,6 +72,8 @@ def agent_status(package: Package) -> Status:
 def updated(task: Task, package: Package) -> Task:
     """The task with this package in it. Once all have ended it is `verifying`, until concluded."""
     task = task.with_package(package)
+    if task.reason is Reason.UNCONFIRMED:
+        return task
     if any(map(_has_failed, task.packages)):
         task = _block_dependants(task)
     for status in _MOST_TELLING:

@@ -62,7 +62,8 @@ def find_recipe(request: Request, root: str, users: Reading[Settings], env: Envi
     folder, stack = next(with_stack, nearest)
 
     derived = said.checks is None and not request.replace_checks
-    given = declare([*(() if request.replace_checks else said.checks or ()), *request.checks])
+    own = () if request.replace_checks else said.checks or ()
+    given = declare([*own, *request.checks, *request.named_checks])
     asked_for = {check.argv for check in given}
     extra = [check for check in stack.checks if derived and check.argv not in asked_for]
     subfolder = os.path.relpath(folder, root)

@@ -123,7 +123,8 @@ class Scheduler:
 
     def _waits(self, task: Task) -> bool:
         statuses = (self._state.tasks[earlier].status for earlier in task.after)
-        return not task.base and any(status is not Status.SUCCEEDED for status in statuses)
+        follows = not task.base and any(status is not Status.SUCCEEDED for status in statuses)
+        return follows or bool(task.unconfirmed)
 
     def _shares_folder(self, crew: Crew) -> bool:
         """Tasks that work in place take turns."""

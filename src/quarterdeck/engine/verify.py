@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from quarterdeck.checks.declare import declare, distinct
 from quarterdeck.checks.run import passed, summary
-from quarterdeck.engine import judging
+from quarterdeck.engine import consent, judging
 from quarterdeck.engine.engine import Engine
 from quarterdeck.engine.findings import look_over
 from quarterdeck.engine.review import work_so_far
@@ -26,14 +26,22 @@ NAME = "(verify)"
 
 
 async def verify_task(
-    engine: Engine, task_id: int, request: Request, base: str | None, env: Environment
+    engine: Engine,
+    task_id: int,
+    request: Request,
+    base: str | None,
+    env: Environment,
+    by_operator: bool,
 ) -> Verdict:
     """The task's work so far, against the checks that were frozen for it."""
     task_run = await engine.open(task_id, env)
     if not (span := await work_so_far(task_run)):
         raise Refused("not_now", f"Task {task_id} has not started, so there is nothing to check.")
     plan = task_run.plan
-    checks = distinct((*(() if request.replace_checks else plan.checks), *declare(request.checks)))
+    if not by_operator:
+        consent.require_confined(plan, request, engine.planner.settings(), env)
+    added = declare([*request.checks, *request.named_checks])
+    checks = distinct((*(() if request.replace_checks else plan.checks), *added))
     if plan.request.in_place:
         plan = await _with_set_up(engine, plan, env)
     run = _run(engine, replace(plan, checks=checks), env)
@@ -41,7 +49,7 @@ async def verify_task(
 
 
 async def verify_project(
-    engine: Engine, request: Request, base: str | None, env: Environment
+    engine: Engine, request: Request, base: str | None, env: Environment, by_operator: bool
 ) -> Verdict:
     """The project's files as they are now, uncommitted ones included."""
     try:
@@ -52,6 +60,8 @@ async def verify_project(
         plan, _ = await engine.planner.without_agents(replace(request, in_place=True), env)
         plan = await _with_set_up(engine, plan, env)
     engine.planner.trust.require(plan.declared)
+    if not by_operator:
+        consent.require_confined(plan, request, engine.planner.settings(), env)
     run = _run(engine, plan, env)
     repository = await run.repository()
     if plan.request.in_place:

@@ -7,7 +7,7 @@ from quarterdeck.model.record import Record
 from quarterdeck.model.rules import Decider, Rule
 
 Kind = Literal[
-    "permission", "question", "login", "handoff", "stopped", "billing", "budget", "landing"
+    "permission", "question", "login", "handoff", "stopped", "billing", "budget", "landing", "plan"
 ]
 Outcome = Literal["allowed", "denied", "answered", "expired", "withdrawn"]
 
@@ -19,6 +19,7 @@ _HEADLINES = {
     "stopped": "{agent} waits to go on",
     "billing": "{agent} cannot go on",
     "landing": "the landing is blocked",
+    "plan": "a lead agent asks to start this",
     "budget": "a budget is spent",
 }
 

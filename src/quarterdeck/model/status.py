@@ -69,6 +69,7 @@ class Reason(StrEnum):
     STOP_FAILED = "stop_failed"
     TASK_TIMEOUT = "task_timeout"
     TURN_INTERRUPTED = "turn_interrupted"
+    UNCONFIRMED = "unconfirmed"
     USAGE_LIMIT = "usage_limit"
 
 

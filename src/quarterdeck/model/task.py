@@ -175,6 +175,8 @@ class Task(Record, frozen=True):
     charged: int = 0  # to that budget
     waived: tuple[BudgetKind, ...] = ()  # the budgets that it may go over, until it ends
     scripted: bool = False
+    delegated: bool = False  # an orchestrator submitted it
+    unconfirmed: tuple[str, ...] = ()  # what the operator must allow before any of it starts
     started_at: float | None = None
     ended_at: float | None = None
 

@@ -9,7 +9,7 @@ from quarterdeck.model.approval import Approval
 from quarterdeck.model.disk import DiskUse
 from quarterdeck.model.log import LogPage
 from quarterdeck.model.money import CostSummary
-from quarterdeck.model.plan import AgentInfo, Elsewhere, Plan, Request
+from quarterdeck.model.plan import AgentInfo, Elsewhere, NamedCheck, Plan, Request
 from quarterdeck.model.task import Task, Verdict
 from quarterdeck.protocol.events import DaemonStatus, Report, Update
 
@@ -93,6 +93,7 @@ class Cancel(Call[Task], frozen=True):
 
     roles, once = DELEGATORS, True
     task: int
+    why: str = ""
 
 
 class Retry(Call[Task], frozen=True):
@@ -169,6 +170,7 @@ class Verify(Call[Verdict], frozen=True):
     checks: tuple[str, ...] = ()
     replace_checks: bool = False
     native: bool = False
+    named_checks: tuple[NamedCheck, ...] = ()
 
 
 class GetDisk(Call[DiskUse], frozen=True):

@@ -23,6 +23,8 @@ async def confirm_native(services: Services, caller: Caller, task_id: int, nativ
     state = services.engine.state
     if native and caller.role is not Role.OPERATOR:
         raise Refused("forbidden", "Only the operator can confirm running without a sandbox.")
+    if not caller.is_operator:
+        return  # the task waits in the inbox
     while later := (task := await state.find(task_id)).continued_by:
         task_id = later
     plan = await state.plan(task_id)

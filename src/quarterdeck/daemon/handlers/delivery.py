@@ -45,12 +45,13 @@ async def verify(services: Services, caller: Caller, command: commands.Verify) -
         "Verify",
         command.project,
         checks=command.checks,
+        named_checks=command.named_checks,
         replace_checks=command.replace_checks,
         native=command.native,
     )
     if command.task is None:
-        return await verify_project(engine, request, command.base, env)
-    return await verify_task(engine, command.task, request, command.base, env)
+        return await verify_project(engine, request, command.base, env, caller.is_operator)
+    return await verify_task(engine, command.task, request, command.base, env, caller.is_operator)
 
 
 @handles

@@ -17,6 +17,10 @@ class Caller:
     env: Environment
     command_id: str
 
+    @property
+    def is_operator(self) -> bool:
+        return self.role is Role.OPERATOR
+
 
 # A call's handler is a coroutine, or a plain function that runs at once and in order of arrival.
 # A stream's handler is an async generator.

@@ -1,5 +1,9 @@
 """Planning, queueing, steering and landing tasks."""
 
+from functools import partial
+
+from msgspec.structs import replace
+
 from quarterdeck.agents import copies
 from quarterdeck.daemon.handlers.boundaries import confirm_native
 from quarterdeck.daemon.handlers.table import Caller, handles
@@ -9,7 +13,6 @@ from quarterdeck.model.errors import Refused
 from quarterdeck.model.plan import AgentInfo, Plan
 from quarterdeck.model.task import Task
 from quarterdeck.protocol import commands
-from quarterdeck.protocol.commands import Role
 
 
 @handles
@@ -22,36 +25,42 @@ async def list_agents(
 
 @handles
 async def make_plan(services: Services, caller: Caller, command: commands.MakePlan) -> Plan:
-    engine = services.engine
-    return await budget_plans.make_plan(engine.planner, engine.budgets, command.request, caller.env)
+    plan = partial(budget_plans.make_plan, services.engine.planner, services.engine.budgets)
+    try:
+        return await plan(command.request, caller.env)
+    except Refused as refusal:
+        if caller.is_operator or refusal.code != "needs_native":
+            raise
+    # An orchestrator has nobody to ask here. Submitted, this plan waits in the inbox.
+    return await plan(replace(command.request, native=True), caller.env)
 
 
 @handles
 async def submit(services: Services, caller: Caller, command: commands.Submit) -> Task:
-    request = command.plan.request
-    if caller.role is not Role.OPERATOR and (request.land or request.native or request.unattended):
-        raise Refused("forbidden", "Only the operator can confirm landing, native or unattended.")
-    by_operator = caller.role is Role.OPERATOR
-    return await services.engine.submit(command.plan, caller.env, caller.command_id, by_operator)
+    return await services.engine.submit(
+        command.plan, caller.env, caller.command_id, caller.is_operator
+    )
 
 
 @handles
 async def cancel(services: Services, caller: Caller, command: commands.Cancel) -> Task:
-    return await services.engine.cancel(command.task, caller.env, caller.command_id)
+    return await services.engine.cancel(command.task, caller.env, caller.command_id, command.why)
 
 
 @handles
 async def retry(services: Services, caller: Caller, command: commands.Retry) -> Task:
     await confirm_native(services, caller, command.task, command.native)
     return await services.engine.retry(
-        command.task, command.elsewhere, caller.env, caller.command_id
+        command.task, command.elsewhere, caller.env, caller.command_id, caller.is_operator
     )
 
 
 @handles
 async def rework(services: Services, caller: Caller, command: commands.Rework) -> Task:
     await confirm_native(services, caller, command.task, command.native)
-    return await services.engine.rework(command.task, command.text, caller.env, caller.command_id)
+    return await services.engine.rework(
+        command.task, command.text, caller.env, caller.command_id, caller.is_operator
+    )
 
 
 @handles

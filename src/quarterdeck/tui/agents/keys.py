@@ -58,6 +58,8 @@ KEYS: tuple[Key["AgentsScreen"], ...] = (
     Key(("c",), "Choose another copy", lambda v: v.verbs.choose_copy(), _others, "copy"),
     Key(("I",), "Install it by another method", lambda v: v.verbs.choose_method(), _job("install")),
     Key(("v",), "Look up the newest version", lambda v: v.verbs.start("check"), _job("check")),
+    Key(("M",), "Let it delegate, by the MCP server; or undo that", lambda v: v.verbs.lead(),
+        _agent(lambda _: None)),
     Key(("H",), "Run the doctor", lambda v: open_doctor(v.deck), label="doctor"),
     Key(("R",), "Probe every agent again", lambda v: v.refresh_all(), label="refresh"),
     Key(("j", "down"), "Next agent", lambda v: v.table.move(1)),

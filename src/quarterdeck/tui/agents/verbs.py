@@ -10,6 +10,7 @@ from quarterdeck.model.agent_status import TEST_COSTS, AgentStatus, Method, Offe
 from quarterdeck.model.errors import Refused
 from quarterdeck.protocol import agent_commands as commands
 from quarterdeck.protocol.commands import Submit
+from quarterdeck.protocol.mcp_commands import Register, Unregister
 from quarterdeck.tui.canvas import Line
 from quarterdeck.tui.dialogs.menu import Entry, Menu
 from quarterdeck.tui.dialogs.sheets import Sheet
@@ -64,6 +65,29 @@ class AgentVerbs:
 
         entries = [Entry("", short_path(path), partial(choose, path)) for path in agent.others]
         await self._deck.open(Menu(f"Use which copy of {agent.name}?", lambda _: entries))
+
+    async def lead(self) -> None:
+        agent = self._agent
+
+        async def change(install: bool) -> None:
+            if install:
+                done = await self._call(Register(agent.id))
+            else:
+                [done] = await self._call(Unregister(agent.id))
+            lines = [
+                Line(text(f"{word}: {short_path(path)}"), text(f"{label:8}", MUTED))
+                for label, word, path in done.rows
+            ]
+            await self._deck.open(Sheet(f"{agent.name} as a lead", lines))
+
+        async def choose(install: bool) -> None:
+            self._verbs.start(partial(change, install))
+
+        entries = [
+            Entry("i", "Add the MCP server and its skill", partial(choose, True)),
+            Entry("x", "Remove them; what you edited stays", partial(choose, False)),
+        ]
+        await self._deck.open(Menu(f"Let {agent.name} delegate", lambda _: entries))
 
     def log_in(self) -> None:
         self._view.close()

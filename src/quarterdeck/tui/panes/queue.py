@@ -18,6 +18,7 @@ from quarterdeck.tui.typed import edited
 from quarterdeck.tui.work import in_background
 
 LOOK_AHEAD_ROWS = 50
+DELEGATED = "↳ "
 UNCHECKED = "unchecked"
 
 
@@ -141,7 +142,8 @@ def _word(task: Task) -> str:
 def _search_text(task: Task) -> str:
     agents = " ".join(package.agent for package in task.packages)
     project = task.project.rpartition("/")[2]
-    return f"{task.id} {task.title} {task.word} {_word(task)} {agents} {project}".casefold()
+    words = f"{task.word} {_word(task)} {'delegated' if task.delegated else ''}"
+    return f"{task.id} {task.title} {words} {agents} {project}".casefold()
 
 
 @lru_cache(maxsize=256)
@@ -155,6 +157,7 @@ def _row(task: Task, digits: int, width: int) -> Content:
     elif state == UNCHECKED:
         colour = look.WARN
     over = task.landed or task.status is Status.CANCELLED
-    name = text(f" {task.id:>{digits}} ", MUTED) + text(task.title, MUTED if over else "")
+    mark = DELEGATED if task.delegated else ""
+    name = text(f" {task.id:>{digits}} {mark}", MUTED) + text(task.title, MUTED if over else "")
     left = text(task.glyph, colour) + name
     return look.spread(left, text(state, MUTED if over else colour), width)
