@@ -33,7 +33,8 @@ test-agents: agents $(VENV)/.dev
 	$(MORE)/venv/bin/pip install -q $(MORE_PYPI)
 	ln -sf $(MORE)/venv/bin/dsh $(MORE)/node_modules/.bin/dsh
 	QD_TEST_ALL_AGENTS=1 QD_TEST_NO_SKIPS=1 PATH="$(MORE)/node_modules/.bin:$(TEST_PATH)" \
-		$(BIN)/pytest -q -n 2 tests/agents/test_contract*.py tests/board/test_real_team.py $(ARGS)
+		$(BIN)/pytest -q -n 2 tests/agents/test_contract*.py tests/board/test_real_team.py \
+		tests/mcp/test_install.py $(ARGS)
 
 test: $(VENV)/.dev
 	PATH="$(TEST_PATH)" $(BIN)/pytest -q -n auto --maxprocesses 4 $(ARGS)

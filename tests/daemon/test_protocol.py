@@ -84,8 +84,8 @@ def test_only_an_operator_approves_lands_or_lowers_the_sandbox(world):
     task = world.run("$ touch new")
     orchestrator = BlockingClient(world.home, Role.ORCHESTRATOR, world.env)
     assert orchestrator.call(commands.GetTask(task.id)).id == task.id
-    native = commands.Submit(world.plan("$ touch new"))
-    for command in (commands.Land(task.id), commands.Answer(1, True), commands.Shutdown(), native):
+    assert orchestrator.call(commands.Submit(world.plan("$ touch new"))).reason == "unconfirmed"
+    for command in (commands.Land(task.id), commands.Answer(1, True), commands.Shutdown()):
         with pytest.raises(Refused) as refusal:
             orchestrator.call(command)
         assert refusal.value.code == "forbidden"

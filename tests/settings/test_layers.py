@@ -130,8 +130,8 @@ def test_an_orchestrator_can_neither_trust_nor_change_anything(world):
         str(world.project),
     )
     plan = world.plan("$ touch x", native=False)
-    for command in (Submit(plan), Verify(project)):
-        assert refusal(call, command).code == "untrusted"
+    assert call(Submit(plan)).unconfirmed == ("trust the project's commands",)
+    assert refusal(call, Verify(project)).code == "untrusted"
     for command in (
         TrustCommands(project, plan.declared),
         ChangeSetting(project, "global", "", ""),

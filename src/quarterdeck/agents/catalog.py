@@ -1,6 +1,7 @@
 """Which agents there are, and all that it takes to run one."""
 
 import os
+from collections.abc import Collection
 
 from msgspec.structs import replace
 
@@ -10,7 +11,7 @@ from quarterdeck.agents.claude import ClaudeAdapter
 from quarterdeck.agents.codex import CodexAdapter
 from quarterdeck.agents.command import CommandAdapter
 from quarterdeck.agents.contract import Adapter, ProcessAdapter
-from quarterdeck.agents.copies import find_executable, known_agents, why_missing
+from quarterdeck.agents.copies import coming_copy, find_executable, known_agents, why_missing
 from quarterdeck.agents.handoff import HandOffAdapter
 from quarterdeck.agents.headless import HeadlessAdapter
 from quarterdeck.agents.programless import api_route
@@ -39,6 +40,7 @@ def route_for(
     project: str,
     model: str | None,
     effort: str | None,
+    installs: Collection[str] = (),
 ) -> Route:
     known = known_agents(settings)
     if agent_id not in known:
@@ -49,6 +51,8 @@ def route_for(
     if protocol == "api":
         return api_route(agent_id, own, env, model, effort)
     executable = "" if protocol == "handoff" else find_executable(agent_id, settings, env, project)
+    if agent_id in installs and (coming := coming_copy(agent_id, settings, env)):
+        executable = coming[1]
     if executable is None:
         raise Refused("agent_not_installed", why_missing(agent_id, own))
     can = capabilities(agent_id, protocol)

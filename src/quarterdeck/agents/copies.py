@@ -2,9 +2,11 @@
 
 import os
 
+from quarterdeck.agents.installers import methods_for
 from quarterdeck.agents.shelf import shelf_of
 from quarterdeck.agents.vendor import VENDORS
 from quarterdeck.config.settings import AgentSettings, Settings
+from quarterdeck.model.agent_status import Method
 from quarterdeck.model.plan import AgentInfo
 from quarterdeck.system.environment import Environment, expand_home, find_program
 
@@ -44,6 +46,15 @@ def find_executable(
     program = expand_home(own.argv[0], env)
     # A relative entry of PATH must not let a repository supply the agent.
     return find_program(program, env, project if os.sep in program else "/")
+
+
+def coming_copy(agent_id: str, settings: Settings, env: Environment) -> tuple[Method, str] | None:
+    """How a missing agent would be installed, and where its program would then be."""
+    shelf, own = shelf_of(agent_id, settings, env), settings.agents.get(agent_id, AgentSettings())
+    if not shelf or own.path is not None or find_executable(agent_id, settings, env, "/"):
+        return None
+    methods = methods_for(VENDORS[agent_id].source)
+    return (methods[0], shelf.program_in(shelf.current, methods[0])) if methods else None
 
 
 def on_path(agent_id: str, env: Environment) -> list[str]:

@@ -29,13 +29,13 @@ _COPY = "copy-"
 class Shelf:
     def __init__(self, folder: str, program: str) -> None:
         self.folder, self._name = folder, os.path.basename(program)
-        self._current = os.path.join(folder, "current")
+        self.current = os.path.join(folder, "current")
 
     @property
     def contents(self) -> tuple[Method, str] | None:
         """How the current copy was installed, and its version. Known even if its files are gone."""
         try:
-            _, method, rest = os.readlink(self._current).split("-", 2)
+            _, method, rest = os.readlink(self.current).split("-", 2)
         except (OSError, ValueError):
             return None
         version = version_in(rest.rpartition("-")[0])
@@ -45,7 +45,7 @@ class Shelf:
     def program(self) -> str | None:
         """Through the link, so that a queued task finds it after an update."""
         contents = self.contents
-        return find_program(self.program_in(self._current, contents[0]), {}) if contents else None
+        return find_program(self.program_in(self.current, contents[0]), {}) if contents else None
 
     def program_in(self, copy: str, method: Method) -> str:
         return os.path.join(copy, _PROGRAM_FOLDERS[method], self._name)
@@ -59,14 +59,14 @@ class Shelf:
     def switch_to(self, copy: str) -> None:
         link = os.path.join(copy, ".next")
         os.symlink(os.path.basename(copy), link)
-        os.replace(link, self._current)
+        os.replace(link, self.current)
 
     def clear(self) -> None:
-        Path(self._current).unlink(missing_ok=True)
+        Path(self.current).unlink(missing_ok=True)
 
     def leftovers(self) -> list[str]:
         """The copies that are not current: replaced ones, and what a crash left unfinished."""
-        current = os.path.realpath(self._current)
+        current = os.path.realpath(self.current)
         copies = Path(self.folder).glob(f"{_COPY}*")
         return [str(copy) for copy in copies if os.path.realpath(copy) != current]
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
+from quarterdeck.agents.copies import coming_copy
 from quarterdeck.config.settings import Settings
 from quarterdeck.config.words import listing
 from quarterdeck.engine import attachments, budget_plans
@@ -23,12 +24,20 @@ from quarterdeck.system.environment import Environment
 from quarterdeck.system.sandbox import is_within
 
 
+def with_installs(request: Request, settings: Settings, env: Environment) -> Request:
+    """An agent that it names and that we could install is planned as if we had."""
+    rivals = (each.partition(":")[0] for each in request.race)
+    named = filter(None, (request.agent, *(part.agent for part in request.parts), *rivals))
+    missing = (agent for agent in dict.fromkeys(named) if coming_copy(agent, settings, env))
+    return replace(request, installs=tuple(missing))
+
+
 def delegated(run: TaskRun, task: Task, trust: Trust) -> tuple[Plan, Task]:
     """A new task as it will run once allowed, with what must be allowed first."""
     plan, budgets = run.plan, run.context.budgets
     if plan.sandbox == "none" and _brings_checks(plan.request):
         raise _checks_refused()
-    needs = list(_powers(run, task))
+    needs = [*(f"install {agent}" for agent in plan.request.installs), *_powers(run, task)]
     if trust.standing(plan.declared) != "trusted":
         needs.append("trust the project's commands")
     if _outside(plan, plan.attachments):

@@ -211,7 +211,7 @@ class Planner:
         if request.land and not plan.target:
             raise Refused("no_target", "HEAD is detached, so --land has no branch to land on.")
 
-        table = RouteTable(settings, env, request.project, self._state.learning)
+        table = RouteTable(settings, env, request.project, self._state.learning, request.installs)
         attached = attachments.find(request.text, request.project, env, ())
         needs = Needs(request.effort, any(each.image_type for each in attached))
         router = Router(table, self.readiness, needs, shown)

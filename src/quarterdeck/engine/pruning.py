@@ -69,11 +69,11 @@ class Pruner:
 
     def _remove_files(self, gone: set[int], used: set[str], before: float) -> None:
         home, names = self._context.home, set(map(str, gone))
-        for folder, after_id in (("logs", "."), ("briefs", "-")):
+        for folder, after_id in (("logs", "."), ("briefs", "-"), ("reports", ".")):
             for file in Path(home.folder(folder)).iterdir():
                 if file.name.partition(after_id)[0] in names:
                     file.unlink(missing_ok=True)
-        for folder in ("attachments", "conversations"):  # several tasks can share one of these
+        for folder in ("attachments", "conversations", "reports"):  # files of no one task
             for file in Path(home.folder(folder)).iterdir():
                 with suppress(FileNotFoundError):
                     if file.name not in used and file.stat().st_mtime < before:

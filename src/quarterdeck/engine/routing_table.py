@@ -40,9 +40,15 @@ class Expected:
 
 class RouteTable:
     def __init__(
-        self, settings: Settings, env: Environment, project: str, learning: Learning
+        self,
+        settings: Settings,
+        env: Environment,
+        project: str,
+        learning: Learning,
+        installs: tuple[str, ...] = (),
     ) -> None:
         self.settings, self.env, self._project, self.learning = settings, env, project, learning
+        self._installs = installs
 
     def all(self) -> dict[str, RouteSettings]:
         """The user's routes, and then each agent that none of them names."""
@@ -126,12 +132,12 @@ class RouteTable:
     def _pin(self, name: str, own: RouteSettings, model: str | None, effort: str | None) -> Route:
         where = (own.agent or name, self.settings, self.env, self._project)
         try:
-            route = catalog.route_for(*where, own.cli_model or own.model, effort)
+            route = catalog.route_for(*where, own.cli_model or own.model, effort, self._installs)
         except Refused as refusal:
             if refusal.code != "model_unsupported" or model or own.cli_model:
                 raise
             # The route only says which model the agent's own settings run.
-            route = catalog.route_for(*where, None, effort)
+            route = catalog.route_for(*where, None, effort, self._installs)
         rates = [None if usd is None else round(usd * NANO) for usd in astuple(own.prices)]
         return replace(
             route,

@@ -17,6 +17,7 @@ from quarterdeck.protocol.agent_commands import ProbeAgents
 from quarterdeck.protocol.client import Client
 from quarterdeck.protocol.cost_commands import GetCostReport
 from quarterdeck.protocol.public import Json
+from quarterdeck.protocol.review_commands import ListChanges, ListScopes
 
 TAIL_BYTES = 256 << 10
 PAGE = 1000
@@ -162,7 +163,7 @@ class Tools:
             }
             for agent in await self._call(ProbeAgents())
         ]
-        message = "null is unknown. Only the operator can install an agent or log it in."
+        message = "null is unknown. A task for an agent that is missing waits for the operator."
         return {"ok": True, "message": message, "profiles": profiles}
 
     async def get_cost_summary(self, asked: arguments.GetCostSummary) -> Json:
@@ -191,7 +192,20 @@ class Tools:
         if done := results.rounds(report):
             _, files = report_files.of_round(self._client.home, report, len(done) - 1, done[-1])
             state["reportFiles"] = files
+            if report.task.packages[1:]:  # the last round is only one package's
+                state |= await self._whole_change(task_id)
         return state
+
+    async def _whole_change(self, task_id: int) -> Json:
+        if not (scopes := await self._call(ListScopes(task_id))):
+            return {}
+        asked = ListChanges(task_id, scopes[0].span, limit=results.MAX_LISTED, counted=True)
+        page = await self._call(asked)
+        return {
+            "changedFiles": [file.path for file in page.files],
+            "changedFilesLeftOut": page.total - len(page.files),
+            "diffstat": f"{count(page.total, 'file')}, +{page.added} -{page.removed}",
+        }
 
     async def _follow(self, task_id: int, through_approvals: bool) -> bool:
         """False if the daemon went away. A call starts the next one, which a stream does not."""

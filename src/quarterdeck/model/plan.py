@@ -90,6 +90,7 @@ class Request(Record, frozen=True):
     read_only: bool = False
     budget: float | None = None  # in dollars
     over_budget: bool = False
+    installs: tuple[str, ...] = ()  # agents that are missing, and are installed once it is allowed
 
     def economical(self) -> "Request":
         """With the choice of routes left to the router, at its cheapest."""

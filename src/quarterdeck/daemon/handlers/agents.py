@@ -1,12 +1,14 @@
 """The agents' programs: their facts, their offers and their jobs."""
 
+import asyncio
 from collections.abc import AsyncIterator
 
+from quarterdeck.agents.copies import coming_copy
 from quarterdeck.agents.shelf import shelf_of
 from quarterdeck.daemon.handlers.table import Caller, handles
 from quarterdeck.daemon.services import Services
 from quarterdeck.model.agent_status import AgentStatus, Job, Offers
-from quarterdeck.model.errors import Refused
+from quarterdeck.model.errors import QuarterdeckError, Refused
 from quarterdeck.model.plan import Plan, Request
 from quarterdeck.protocol import agent_commands as commands
 from quarterdeck.workspace.git import Git
@@ -44,6 +46,19 @@ async def start_job(services: Services, caller: Caller, command: commands.StartJ
     agent = overview.status(command.agent, env)
     shelf = shelf_of(agent.id, services.engine.planner.settings(), env)
     return overview.jobs.start(agent, shelf, command.verb, command.method, command.version, env)
+
+
+async def install_for(services: Services, caller: Caller, task_id: int) -> None:
+    """The agents of a delegated task. Its item stays in the inbox until this has succeeded."""
+    run = await services.engine.open(task_id, caller.env)
+    for agent in run.plan.request.installs:
+        if coming := coming_copy(agent, services.engine.planner.settings(), caller.env):
+            await start_job(services, caller, commands.StartJob(agent, "install", coming[0]))
+            installation = services.overview.jobs.newest[agent]
+            run.log(run.task.packages[0].id, "note", f"Installing {agent}.")
+            await asyncio.wait([installation.running])
+            if installation.job.state != "succeeded":
+                raise QuarterdeckError("install_failed", installation.job.message)
 
 
 @handles

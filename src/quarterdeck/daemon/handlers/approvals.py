@@ -1,6 +1,7 @@
 """The inbox, the rules and the audit trail."""
 
 from quarterdeck.agents.contract import Permission
+from quarterdeck.daemon.handlers.agents import install_for
 from quarterdeck.daemon.handlers.table import Caller, handles
 from quarterdeck.daemon.services import Services
 from quarterdeck.engine.permissions import rulebook
@@ -21,6 +22,9 @@ async def list_approvals(
 
 @handles
 async def answer(services: Services, caller: Caller, command: commands.Answer) -> Approval:
+    item = services.engine.state.approvals.get(command.approval)
+    if command.allow and item and item.kind == "plan" and not (item.deny_only or command.for_task):
+        await install_for(services, caller, item.task)
     return await services.engine.answer(
         command.approval,
         command.allow,

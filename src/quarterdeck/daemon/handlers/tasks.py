@@ -8,7 +8,7 @@ from quarterdeck.agents import copies
 from quarterdeck.daemon.handlers.boundaries import confirm_native
 from quarterdeck.daemon.handlers.table import Caller, handles
 from quarterdeck.daemon.services import Services
-from quarterdeck.engine import budget_plans
+from quarterdeck.engine import budget_plans, consent
 from quarterdeck.model.errors import Refused
 from quarterdeck.model.plan import AgentInfo, Plan
 from quarterdeck.model.task import Task
@@ -25,14 +25,18 @@ async def list_agents(
 
 @handles
 async def make_plan(services: Services, caller: Caller, command: commands.MakePlan) -> Plan:
-    plan = partial(budget_plans.make_plan, services.engine.planner, services.engine.budgets)
+    planner = services.engine.planner
+    plan = partial(budget_plans.make_plan, planner, services.engine.budgets, env=caller.env)
+    if caller.is_operator:
+        return await plan(command.request)
+    # An orchestrator has nobody to ask here. Submitted, such a plan waits in the inbox.
+    request = consent.with_installs(command.request, planner.settings(), caller.env)
     try:
-        return await plan(command.request, caller.env)
+        return await plan(request)
     except Refused as refusal:
-        if caller.is_operator or refusal.code != "needs_native":
+        if refusal.code != "needs_native":
             raise
-    # An orchestrator has nobody to ask here. Submitted, this plan waits in the inbox.
-    return await plan(replace(command.request, native=True), caller.env)
+    return await plan(replace(request, native=True))
 
 
 @handles

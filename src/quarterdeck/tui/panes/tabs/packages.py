@@ -38,6 +38,8 @@ def fact_lines(task: Task, project: str) -> list[Line]:
 
     if task.project != project:
         fact("Project", text(look.short_path(task.project)))
+    if task.delegated:
+        fact("From", text("a lead agent, which delegated it"))
     if task.after:
         fact("After", text(", ".join(f"task {each}" for each in task.after)))
     if task.priority:
