@@ -7,7 +7,7 @@ from typing import Any
 
 from quarterdeck.engine import closing, landing, progress, racing, result
 from quarterdeck.engine.countdown import Countdown
-from quarterdeck.engine.package import PackageJob
+from quarterdeck.engine.package import PackageLoop
 from quarterdeck.engine.run import TaskRun
 from quarterdeck.model.status import Halt, Reason, Status
 from quarterdeck.model.task import Package
@@ -38,7 +38,7 @@ class Crew:
         status = progress.agent_status(package)
         began = package.started_at or now
         run.update_package(package.id, status=status, reason=None, message="", started_at=began)
-        self._spawn(self._work(PackageJob(run, package.id)))
+        self._spawn(self._work(PackageLoop(run, package.id)))
 
     def start_delivery(self) -> None:
         """With every package ended: conclude the task, and land it if that is wanted."""
@@ -57,14 +57,14 @@ class Crew:
     async def closed(self) -> None:
         await self._closed.wait()
 
-    async def _work(self, job: PackageJob) -> None:
+    async def _work(self, loop: PackageLoop) -> None:
         self._clock.start()
         try:
-            await job.work()
+            await loop.work()
         except asyncio.CancelledError:
-            job.halt(self._halt or self._lost or closing.INTERRUPTED)
+            loop.halt(self._halt or self._lost or closing.INTERRUPTED)
         except Exception as error:
-            job.halt(self._halt or self._lost or closing.as_halt(error, self.run))
+            loop.halt(self._halt or self._lost or closing.as_halt(error, self.run))
         finally:
             self._clock.stop()
 
