@@ -178,6 +178,7 @@ class Scene:
         self._updates = asyncio.Queue()
         self.tell(snapshot=True, tasks=tasks, approvals=approvals, cost=cost, paused=False)
         self.mirror = Mirror(Home("/nonexistent"))
+        self.home = self.mirror.home
         self.mirror.client, self.mirror.now = self, lambda: NOW
 
     def tell(self, **changes):

@@ -7,7 +7,7 @@ from typing import Any, get_args
 import click
 from msgspec.structs import asdict
 
-from quarterdeck.cli.common import absolute, client, command, emit, table, tell
+from quarterdeck.cli.common import absolute, client, command, emit, only_here, table, tell
 from quarterdeck.cli.outcome import exit_code, print_tasks
 from quarterdeck.model.agent_status import (
     FACTS,
@@ -81,6 +81,7 @@ def use(agent: str, path: str | None, as_json: bool) -> None:
 @_AGENT
 def login(agent: str, as_json: bool) -> int:
     """Run the agent's own login, here."""
+    only_here("qd agents login", "The screen's Agents page (A) logs in on the host.")
     found = _probed(agent)
     if problem := why_not_log_in(found):
         raise Refused("no_login", f"{problem}.")

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from contextlib import aclosing, contextmanager
 from functools import lru_cache
 
+from quarterdeck.cli.common import home
 from quarterdeck.model.chord import Chord
 from quarterdeck.model.terminal import (
     ATTRIBUTE_CODES,
@@ -27,7 +28,6 @@ from quarterdeck.model.terminal import (
 )
 from quarterdeck.protocol import terminal_commands as commands
 from quarterdeck.protocol.client import Client
-from quarterdeck.system.paths import Home
 
 SECOND_CHORD_SECONDS = 0.3  # pressed twice within this, the chord goes to the program
 _ENTER = "\x1b[?1049h\x1b[?7l\x1b[>0u"
@@ -45,7 +45,7 @@ class _Attachment:
     def __init__(self, terminal: TerminalInfo, chord: Chord) -> None:
         self._id, self._chord = terminal.id, chord.pattern
         self._info: TerminalInfo | None = terminal
-        self._client = Client(Home.from_environment())
+        self._client = Client(home())
         self._leave = asyncio.Event()
         self._leaving: asyncio.TimerHandle | None = None
         self._rows: dict[int, Row] = {}

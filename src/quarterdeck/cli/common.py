@@ -11,6 +11,7 @@ import msgspec
 from quarterdeck.model.errors import Refused
 from quarterdeck.model.text import plain
 from quarterdeck.protocol.blocking import BlockingClient
+from quarterdeck.protocol.remote import RemoteHome, expand_user
 from quarterdeck.system.paths import Home
 
 MAX_STDIN_BYTES = 4_000_001
@@ -42,8 +43,24 @@ def command(name: Any = None, **settings: Any) -> click.Command | Declare:
     return declare(name) if callable(name) else declare
 
 
+def remote() -> RemoteHome | None:
+    """What `--host` named."""
+    context = click.get_current_context(silent=True)
+    return context.find_object(RemoteHome) if context else None
+
+
+def home() -> Home:
+    return remote() or Home.from_environment()
+
+
+def only_here(what: str, instead: str = "") -> None:
+    if host := remote():
+        advice = instead or f"Leave that out, or run it in a shell on {host.name}."
+        raise Refused("not_remote", f"`{what}` does not work with --host. {advice}")
+
+
 def client(start: bool = True) -> BlockingClient:
-    return BlockingClient(Home.from_environment(), start=start)
+    return BlockingClient(home(), start=start)
 
 
 def emit(as_json: bool, value: object, text: str) -> None:
@@ -77,6 +94,19 @@ def text_argument(text: str) -> str:
 
 
 def absolute(path: str) -> str:
+    """A path for the daemon, and so one on its machine."""
+    host = remote()
+    return path_on(host, path) if host else local_path(path)
+
+
+def path_on(host: RemoteHome, path: str) -> str:
+    from quarterdeck.protocol.ssh import user_folder
+
+    path = path if path.partition("/")[0] == "~" else os.path.join(host.settings.project, path)
+    return os.path.normpath(path if os.path.isabs(path) else expand_user(path, user_folder(host)))
+
+
+def local_path(path: str) -> str:
     try:
         return os.path.abspath(os.path.expanduser(path))
     except FileNotFoundError:

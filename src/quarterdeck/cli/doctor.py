@@ -2,17 +2,16 @@
 
 import click
 
-from quarterdeck.cli.common import absolute, command, emit, table
+from quarterdeck.cli.common import absolute, command, emit, home, table
 from quarterdeck.model.diagnosis import GLYPHS
 from quarterdeck.protocol.doctor import diagnose
-from quarterdeck.system.paths import Home
 
 
 @command("doctor")
 @click.option("--project", default=".", metavar="DIR", help="Whose settings to read as well.")
 def doctor(as_json: bool, project: str) -> int:
     """Check the database, git, the sandbox, agents and settings. It changes nothing."""
-    found = diagnose(Home.from_environment(), absolute(project))
+    found = diagnose(home(), absolute(project))
     rows = []
     for each in found:
         rows.append((f"{GLYPHS[each.status]} {each.status}", each.name, each.message))

@@ -16,6 +16,8 @@ from quarterdeck.model.errors import QuarterdeckError, Refused  # noqa: E402
 
 _MODULES = {
     "submit": ("plan", "run"),
+    "schedule": ("schedule",),
+    "template": ("template",),
     "team": ("roles", "workflows"),
     "look": ("list", "show", "wait", "log", "report"),
     "cost": ("cost", "prune"),
@@ -34,6 +36,7 @@ _MODULES = {
     "routes": ("routes",),
     "doctor": ("doctor",),
     "boundaries": ("boundaries",),
+    "hosts": ("hosts",),
     "service": ("daemon",),
     "screen": ("demo",),
 }
@@ -60,13 +63,20 @@ class _LazyGroup(click.Group):
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.option("--project", default=".", metavar="DIR", help="The project that the screen opens on.")
+@click.option("--host", metavar="NAME", help="Work on another machine, through ssh.")
 @click.version_option(__version__, prog_name="Quarterdeck")
 @click.pass_context
-def qd(context: click.Context, project: str) -> None:
+def qd(context: click.Context, project: str, host: str | None) -> None:
     """Queue tasks for coding agents, check their work and land it.
 
     With no command, this opens the screen.
     """
+    if host is not None:
+        from quarterdeck.protocol.hosts import find
+        from quarterdeck.system.paths import Home
+
+        context.obj = find(Home.from_environment(), host)
+        context.call_on_close(context.obj.hang_up)
     if context.invoked_subcommand is None:
         from quarterdeck.cli.screen import open_screen
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import click
 
-from quarterdeck.cli.common import client, command, emit, table
+from quarterdeck.cli.common import client, command, emit, only_here, table
 from quarterdeck.model.registration import Registration
 from quarterdeck.protocol.mcp_commands import ListRegistrations, Register, Unregister
 from quarterdeck.system.paths import Home
@@ -15,6 +15,7 @@ from quarterdeck.system.paths import Home
 def mcp(context: click.Context) -> None:
     """Let a lead agent delegate. Alone, this serves MCP on standard input and output."""
     if not context.invoked_subcommand:
+        only_here("qd mcp", "Have the lead agent start it as: ssh HOST qd mcp")
         import asyncio
 
         from quarterdeck.mcp.server import serve

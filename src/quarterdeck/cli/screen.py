@@ -2,40 +2,72 @@
 
 import gc
 import sys
+from typing import TYPE_CHECKING, Any, Literal
 
 import click
 
-from quarterdeck.cli.common import absolute
-from quarterdeck.model.errors import Refused
+from quarterdeck.cli.common import home, local_path, only_here, path_on, remote, tell
+from quarterdeck.model.errors import QuarterdeckError, Refused
+from quarterdeck.protocol.blocking import BlockingClient
+from quarterdeck.protocol.commands import Ping
+from quarterdeck.protocol.remote import RemoteHome
 from quarterdeck.system.paths import Home
+
+if TYPE_CHECKING:
+    from quarterdeck.tui.launch import Move
 
 
 def open_screen(project: str) -> None:
-    while _show(Home.from_environment(), absolute(project)) == "demo":
-        _show_demo()
+    _require_terminal()
+    first = host.name if (host := remote()) else None
+    shown, arrival = _reach(home(), project), dict[str, Any]()
+    while leaving_for := _show(*shown, **arrival):
+        arrival = {}
+        if leaving_for == "demo":
+            _show_demo()
+            continue
+        from quarterdeck.protocol.hosts import find
+
+        name, local = leaving_for.host, Home.from_environment()
+        try:
+            shown = _reach(find(local, name) if name else local, project if name == first else ".")
+            arrival = {"to_inbox": leaving_for.to_inbox}
+        except QuarterdeckError as error:
+            arrival = {"problem": error.message}
+        except KeyboardInterrupt:
+            arrival = {"problem": f"Gave up connecting to {name}."}
+
+
+def _reach(where: Home, project: str) -> tuple[Home, str]:
+    """Before the screen opens, while ssh still has the terminal to ask for a password on."""
+    if not isinstance(where, RemoteHome):
+        return where, local_path(project)
+    tell(f"Connecting to {where.name}…")
+    BlockingClient(where).call(Ping())
+    return where, path_on(where, project)
 
 
 @click.command("demo")
 def demo() -> None:
     """Open the screen on a sample project, with scripted agents."""
+    only_here("qd demo")
+    _require_terminal()
     _show_demo()
 
 
 def _show_demo() -> None:
     from quarterdeck.demo.session import demo_session
 
-    _require_terminal()
     with demo_session() as sample:
-        _show(sample.home, sample.project, sample.env)
+        _show(sample.home, sample.project, env=sample.env, demo=True)
 
 
-def _show(home: Home, project: str, demo_env: dict[str, str] | None = None) -> str | None:
-    _require_terminal()
+def _show(where: Home, project: str, **how: Any) -> "Literal['demo'] | Move | None":
     from quarterdeck.tui.launch import run_screen
 
     gc.freeze()
     gc.enable()
-    return run_screen(home, project, demo_env, demo=demo_env is not None)
+    return run_screen(where, project, **how)
 
 
 def _require_terminal() -> None:

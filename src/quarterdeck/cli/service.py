@@ -5,11 +5,11 @@ import os
 import click
 from msgspec.structs import asdict
 
-from quarterdeck.cli.common import client, command, emit
+from quarterdeck.cli.common import client, command, emit, only_here
 from quarterdeck.model.errors import Unreachable
 from quarterdeck.protocol import commands
 from quarterdeck.protocol.events import DaemonStatus
-from quarterdeck.system.paths import python_command
+from quarterdeck.system.paths import Home, python_command
 
 
 @click.group("daemon")
@@ -22,6 +22,7 @@ def daemon() -> None:
 def start(as_json: bool, foreground: bool) -> None:
     """Start the daemon. Any other command does so too."""
     if foreground:
+        only_here("qd daemon start --foreground")
         argv = python_command("quarterdeck.daemon")
         os.execv(argv[0], argv)
     client().call(commands.Ping())
@@ -48,6 +49,41 @@ def status(as_json: bool) -> None:
     _print(as_json, client(start=False).call(commands.GetStatus()))
 
 
+@command("install")
+def install(as_json: bool) -> None:
+    """Have systemd start the daemon when you log in, and again if it fails."""
+    from quarterdeck.system import systemd
+
+    only_here("qd daemon install")
+    done = systemd.install(Home.from_environment())
+    lines = [f"Wrote {done.unit}." if done.changed else f"{done.unit} is up to date."]
+    if done.problem:
+        enable = f"systemctl --user enable --now {os.path.basename(done.unit)}"
+        lines.append(f"It is not enabled ({done.problem}). To enable it: {enable}")
+    lines.append("To start at boot and outlive your last logout, it needs: loginctl enable-linger")
+    emit(as_json, done._asdict(), "\n".join(lines))
+
+
+@command("uninstall")
+def uninstall(as_json: bool) -> None:
+    """Remove the systemd unit. A running daemon goes on until it is stopped."""
+    from quarterdeck.system import systemd
+
+    only_here("qd daemon uninstall")
+    done = systemd.uninstall(Home.from_environment())
+    text = f"Removed {done.unit}." if done.changed else "No unit is installed."
+    emit(as_json, done._asdict(), text)
+
+
+@click.command("relay", hidden=True)
+def relay() -> None:
+    """What `qd --host` runs on the other machine."""
+    from quarterdeck.protocol.relay import relay
+
+    only_here("qd daemon relay")
+    relay(Home.from_environment())
+
+
 def _print(as_json: bool, status: DaemonStatus) -> None:
     text = (
         f"Quarterdeck {status.version} runs on {status.host} as process {status.pid}: "
@@ -57,5 +93,5 @@ def _print(as_json: bool, status: DaemonStatus) -> None:
     emit(as_json, asdict(status), text)
 
 
-for _subcommand in (start, stop, status):
+for _subcommand in (start, stop, status, install, uninstall, relay):
     daemon.add_command(_subcommand)

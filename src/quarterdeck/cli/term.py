@@ -7,7 +7,7 @@ import sys
 
 import click
 
-from quarterdeck.cli.common import ID, absolute, client, command, emit, table, tell
+from quarterdeck.cli.common import ID, absolute, client, command, emit, remote, table, tell
 from quarterdeck.model.errors import Refused
 from quarterdeck.model.terminal import MAX_INPUT_BYTES, UNCONFINED, CoreName, TerminalInfo, text_of
 from quarterdeck.model.text import one_line, plain
@@ -133,7 +133,7 @@ def attach(terminal: int, as_json: bool) -> None:
     if not found[0].running:
         ended = f"Terminal {terminal} ended: {found[0].state}. qd term read shows its screen."
         raise Refused("terminal_ended", ended)
-    if found[0].holds_this_process:
+    if found[0].holds_this_process and not remote():
         raise Refused("same_terminal", f"This is terminal {terminal}: it cannot show itself.")
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise Refused("no_terminal", "Attaching needs a terminal (over SSH: ssh -t).")

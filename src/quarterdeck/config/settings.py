@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from quarterdeck.config.budget import BudgetSettings, time_zone
+from quarterdeck.config.hosts import HostSettings
 from quarterdeck.config.notify import Notify
 from quarterdeck.config.routes import RouteSettings, Routing
 from quarterdeck.config.rules import Fetch, Rules
@@ -16,6 +17,7 @@ from quarterdeck.config.section import Rounds as Rounds
 from quarterdeck.config.section import Seconds as Seconds
 from quarterdeck.config.section import Section as Section
 from quarterdeck.model.chord import Chord
+from quarterdeck.model.schedule import window_minutes
 
 _Folder = Annotated[str, Meta(pattern=r"\A(/|~/)[^\x00]+\Z", title="a path from / or ~/")]
 
@@ -112,8 +114,13 @@ class Settings(Section, frozen=True):
         float, Meta(ge=1, le=1440, description="Then an unanswered permission is denied")
     ] = 60
     timezone: Annotated[
-        str | None, Meta(description="Where days and months turn; unset, the system's"), CRITICAL
+        str | None, Meta(description="For budgets and schedules; unset, the system's"), CRITICAL
     ] = None
+    off_peak: Annotated[
+        str,
+        Meta(description="The hours that `--window off-peak` stands for"),
+        checked_by(window_minutes),
+    ] = "22:00-06:00"
     keep_history_days: Annotated[
         Annotated[int, Meta(ge=1, le=36500)] | None,
         Meta(description="Finished tasks older than this are pruned; unset, they are kept"),
@@ -149,6 +156,7 @@ class Settings(Section, frozen=True):
         dict[str, RouteSettings], Meta(description="An agent with a model, and who pays"), CRITICAL
     ] = {}
     routing: Annotated[Routing, Meta(description="How the router chooses")] = Routing()
+    hosts: Annotated[dict[str, HostSettings], Meta(description="A machine to reach by SSH")] = {}
     projects: Annotated[
         dict[str, ProjectSettings],
         Meta(description="By folder, the keys of quarterdeck.toml, for where it leaves them unset"),

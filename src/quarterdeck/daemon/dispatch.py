@@ -14,20 +14,22 @@ from quarterdeck.daemon import handlers
 from quarterdeck.daemon.handlers.table import HANDLERS, Caller, Handler
 from quarterdeck.daemon.services import Services
 from quarterdeck.model.errors import QuarterdeckError, Refused, Unreachable
-from quarterdeck.protocol.commands import Cancel, Command, GetStatus, Shutdown
-from quarterdeck.protocol.wire import Ask
+from quarterdeck.protocol.commands import OPERATOR, Call, Cancel, Command, GetStatus, Shutdown
+from quarterdeck.protocol.wire import FROM_AFAR, Ask
 
 # All at start: an upgrade replaces the files beneath a running daemon.
 for _module in pkgutil.iter_modules(handlers.__path__):
     importlib.import_module(f"{handlers.__name__}.{_module.name}")
 
 _ACROSS_VERSIONS = {GetStatus.__name__, Shutdown.__name__}
+REMEMBERED = 512
 
 
 class Dispatcher:
     def __init__(self, services: Services) -> None:
         self.services = services
         self._under_way: dict[str, asyncio.Task[Any]] = {}
+        self._remembered: dict[str, asyncio.Task[Any]] = {}
 
     def begin(self, ask: Ask, caller: Caller, version: str) -> Any:
         """What the handler returns: a value, something to await, or a stream."""
@@ -44,6 +46,8 @@ class Dispatcher:
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
             raise Refused("bad_command", f"Bad {ask.name}: {error}.") from None
         if not kind.once:
+            if ask.id.startswith(FROM_AFAR) and kind.roles == OPERATOR and issubclass(kind, Call):
+                return self._remember(handler, caller, command)
             return handler(self.services, caller, command)
         if self.services.stopping.is_set():
             raise Unreachable("daemon_stopped", "The daemon is stopping.")
@@ -57,6 +61,19 @@ class Dispatcher:
         logging.getLogger(__name__).error("A command failed", exc_info=error)
         message = f"The daemon could not do that ({error!r}). See {self.services.home.daemon_log}."
         return QuarterdeckError("internal_error", message)
+
+    def _remember(self, handler: Handler, caller: Caller, command: Command[Any]) -> Awaitable[Any]:
+        """For effects with no receipt in the database, such as opening a terminal."""
+
+        async def run() -> Any:
+            outcome = handler(self.services, caller, command)
+            return await outcome if isinstance(outcome, Awaitable) else outcome
+
+        if caller.command_id not in self._remembered:
+            if len(self._remembered) >= REMEMBERED:
+                del self._remembered[next(iter(self._remembered))]
+            self._remembered[caller.command_id] = asyncio.create_task(run())
+        return asyncio.shield(self._remembered[caller.command_id])
 
     def _once(self, handler: Handler, caller: Caller, command: Command[Any]) -> Awaitable[Any]:
         """It runs to its end even if the client goes; one that asks again joins it."""

@@ -3,7 +3,7 @@
 import asyncio
 import os
 import socket
-from collections.abc import AsyncGenerator, Mapping
+from collections.abc import AsyncGenerator, Callable, Mapping
 from contextlib import aclosing
 from typing import Any, TypeVar
 
@@ -11,9 +11,10 @@ import msgspec
 
 from quarterdeck.model.errors import Unreachable
 from quarterdeck.protocol import wire
-from quarterdeck.protocol.blocking import LOST, TRIES, BlockingClient
+from quarterdeck.protocol.blocking import HEARTBEAT, LOST, TRIES, BlockingClient, unanswered
 from quarterdeck.protocol.commands import Call, Command, Ping, Role, Stream
 from quarterdeck.protocol.connect import connect
+from quarterdeck.protocol.remote import LINK_DOWN, RemoteHome, back_off, new_command_id
 from quarterdeck.system.paths import Home
 
 R = TypeVar("R")
@@ -26,8 +27,10 @@ class _Link(asyncio.Protocol):
         self.waiting: dict[str, asyncio.Queue[wire.Reply | None]] = {}
         self._frames = wire.Frames()
         self._decode = msgspec.msgpack.Decoder(wire.Reply).decode
+        self._silences = 0
 
     def data_received(self, data: bytes) -> None:
+        self._silences = 0
         for body in self._frames.feed(data):
             reply = self._decode(body)
             if queue := self.waiting.get(reply.id):
@@ -36,6 +39,16 @@ class _Link(asyncio.Protocol):
     def connection_lost(self, exc: Exception | None) -> None:
         for queue in self.waiting.values():
             queue.put_nowait(None)
+
+    def watch(self, seconds: float) -> None:
+        """A link can hang with no error. One that ignores a heartbeat for so long is dropped."""
+        self._silences += 1
+        if self._silences > 3:
+            self.transport.abort()
+        elif not self.transport.is_closing():
+            if self._silences == 2:
+                self.write(HEARTBEAT)
+            asyncio.get_running_loop().call_later(seconds / 3, self.watch, seconds)
 
     def write(self, data: bytes) -> None:
         if not self.transport.is_closing():
@@ -46,19 +59,28 @@ class Client:
     """Connects on first use. A call starts the daemon if need be; after that, a stream does not."""
 
     def __init__(
-        self, home: Home, role: Role = Role.OPERATOR, env: Mapping[str, str] | None = None
+        self,
+        home: Home,
+        role: Role = Role.OPERATOR,
+        env: Mapping[str, str] | None = None,
+        start: bool = True,
     ) -> None:
         self.home, self._role, self._env = home, role, env
+        self._start = start
+        self.on_connected: Callable[[], None] = lambda: None
+        if isinstance(home, RemoteHome):
+            home.may_prompt = False  # the terminal is in use
         self._link: _Link | None = None
         self._connecting = asyncio.Lock()
 
     async def call(self, command: Call[R], command_id: str | None = None) -> R:
         """After a lost reply it asks again under the same id, so nothing happens twice."""
-        command_id = command_id or os.urandom(16).hex()
+        command_id = command_id or new_command_id(self.home)
         for _ in range(TRIES):
-            async with aclosing(self._replies(command_id, command, start=True)) as replies:
-                async for reply in replies:
-                    return wire.result(reply, command)
+            if reply := await self._ask(command_id, command):
+                return wire.result(reply, command)
+            if isinstance(self.home, RemoteHome):
+                return wire.result(await self._ask_after(command_id, command), command)
         raise Unreachable("connection_lost", LOST)
 
     async def stream(self, command: Stream[R]) -> AsyncGenerator[R, None]:
@@ -79,6 +101,24 @@ class Client:
     def close(self) -> None:
         if self._link:
             self._link.transport.close()
+        if isinstance(self.home, RemoteHome):
+            self.home.hang_up()
+
+    async def _ask(self, command_id: str, command: Call[Any]) -> wire.Reply | None:
+        async with aclosing(self._replies(command_id, command, start=True)) as replies:
+            return await anext(replies, None)
+
+    async def _ask_after(self, command_id: str, command: Call[Any]) -> wire.Reply:
+        """The command may have arrived before the link dropped. Only its host can tell."""
+        pauses = back_off()
+        while True:
+            await asyncio.sleep(next(pauses))
+            try:
+                if reply := await self._ask(command_id, command):
+                    return reply
+            except Unreachable as error:
+                if error.code not in (LINK_DOWN, "connection_lost"):
+                    raise unanswered(error) from None
 
     async def _replies(
         self, command_id: str, command: Command[Any], start: bool
@@ -102,11 +142,14 @@ class Client:
     async def _connected(self, start: bool) -> _Link:
         async with self._connecting:
             if self._link is None or self._link.transport.is_closing():
-                sock = await asyncio.to_thread(self._dial, start)
+                sock = await asyncio.to_thread(self._dial, start and self._start)
                 loop = asyncio.get_running_loop()
                 transport, link = await loop.create_unix_connection(_Link, sock=sock)
                 link.transport = transport
                 self._link = link
+                if isinstance(self.home, RemoteHome):
+                    link.watch(self.home.settings.timeout)
+                self.on_connected()
             return self._link
 
     def _dial(self, start: bool) -> socket.socket:

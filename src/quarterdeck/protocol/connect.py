@@ -8,6 +8,7 @@ from quarterdeck import __version__
 from quarterdeck.model.errors import Unreachable
 from quarterdeck.protocol import wire
 from quarterdeck.protocol.commands import Role
+from quarterdeck.protocol.remote import RemoteHome
 from quarterdeck.system.paths import HOME_VARIABLE, Home, python_command, secure_runtime_folder
 
 START_SECONDS = 60
@@ -19,6 +20,10 @@ def connect(
     home: Home, role: Role, env: Mapping[str, str] | None = None, start: bool = True
 ) -> socket.socket:
     """A blocking socket on which the greeting has been sent."""
+    if isinstance(home, RemoteHome):
+        from quarterdeck.protocol import ssh
+
+        return ssh.dial(home, role, start)
     caller = os.environ if env is None else env
     encoded = {os.fsencode(name): os.fsencode(value) for name, value in caller.items()}
     hello = wire.frame(wire.Hello(__version__, role, encoded))

@@ -8,10 +8,15 @@ import msgspec
 
 from quarterdeck.model.diagnosis import Diagnosis
 from quarterdeck.model.errors import QuarterdeckError
+from quarterdeck.protocol.remote import RemoteHome
 from quarterdeck.system.paths import HOME_VARIABLE, Home, python_command
 
 
 def diagnose(home: Home, project: str, env: Mapping[str, str] | None = None) -> list[Diagnosis]:
+    if isinstance(home, RemoteHome):
+        from quarterdeck.protocol import ssh
+
+        return ssh.examine(home, project)
     done = subprocess.run(
         [*python_command("quarterdeck.daemon.doctor"), project],
         stdin=subprocess.DEVNULL,

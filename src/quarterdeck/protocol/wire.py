@@ -11,6 +11,8 @@ from quarterdeck.protocol.commands import Command, Role
 MAX_FRAME_BYTES = 64 * 1024 * 1024
 # In place of a command's name, these steer the stream that has the same id.
 NEXT, STOP = "Next", "Stop"
+# An id that starts so came over a link that may drop, and may well be asked again.
+FROM_AFAR = "afar-"
 NOTHING = Raw(b"\xc0")
 
 R = TypeVar("R")

@@ -47,6 +47,8 @@ class Action(NamedTuple):
 
 
 def _live(deck: "Deck") -> str | None:
+    if deck.mirror.link_down:
+        return f"the link to {deck.place.host} is down"
     return "there is no daemon; S starts it" if deck.mirror.lost else None
 
 
@@ -258,7 +260,8 @@ ACTIONS = (
            lambda d: d.step_tab(1), _why_no_tabs, footer=(*TASKS, "terminals", "approvals")),
     Action("previous_tab", ("[",), "previous", "Previous tab, terminal or approval",
            lambda d: d.step_tab(-1), _why_no_tabs),
-    Action("restart", ("S",), "start daemon", "Start the daemon when it has gone",
+    Action("restart", ("S",), lambda d: "try now" if d.mirror.link_down else "start daemon",
+           "Start the daemon when it has gone, or reconnect now",
            lambda d: d.verbs.start_daemon(),
            lambda d: None if d.mirror.lost else "the daemon is running", footer="everywhere"),
     Action("open", ("enter",), "open", "Open the task, or what it waits for",
@@ -281,6 +284,8 @@ ACTIONS = (
            lambda d: d.verbs.agents(), _live, (*TASKS, "ledger", *TERMINALS)),
     Action("routes", ("M",), "routes", "See and edit the routes: models, quality and prices",
            lambda d: d.verbs.routes(), _live, READING),
+    Action("schedules", ("@",), "schedules", "See and edit the tasks that start later",
+           lambda d: d.verbs.schedules(), _live, READING),
     Action("rate", ("*",), "rate", "Rate the task's result, for the router",
            lambda d: d.verbs.rate(), _task(_why_not_rate), TASKS),
     Action("rules", ("F",), "rules", "See your allow, ask and deny rules, and try them",
@@ -293,6 +298,8 @@ ACTIONS = (
            lambda d: d.verbs.boundaries(), _live, READING),
     Action("settings", (",",), "settings", "See and change settings; trust the project's commands",
            lambda d: d.verbs.settings(), _live, PANES),
+    Action("hosts", ("@",), "hosts", "Go to another machine, and see what waits on each",
+           lambda d: d.verbs.hosts(), lambda d: "this is the demo" if d.place.demo else None),
     Action("doctor", ("H",), "doctor", "Run the doctor, which checks the health of the set-up",
            lambda d: d.verbs.doctor(), panes=PANES),
     Action("shell", ("t",), "shell", "Open a shell in the project",

@@ -11,6 +11,8 @@ from textual.message import Message
 
 from quarterdeck.model.text import plain
 from quarterdeck.tui.deck import Deck
+from quarterdeck.tui.hosts import tilde
+from quarterdeck.tui.hosts.lookout import Move
 from quarterdeck.tui.look import THEME, stylesheet
 from quarterdeck.tui.mirror import Mirror, Place
 from quarterdeck.tui.work import in_background
@@ -21,10 +23,12 @@ if TYPE_CHECKING:
 CATCH_UP_SECONDS = 1
 
 
-class QuarterdeckApp(App[Literal["demo"]], inherit_bindings=False):
+class QuarterdeckApp(App[Literal["demo"] | Move], inherit_bindings=False):
     TITLE = "Quarterdeck"
     ENABLE_COMMAND_PALETTE = False  # ours is fed by the action table
     _inputs_waiting = 0
+    to_inbox = False  # the user came from another host for what waits here
+    problem = ""  # why they are not on the host that they chose
 
     def __init__(self, mirror: Mirror, place: Place, driver: type[Driver] | None = None) -> None:
         super().__init__(driver, css_path=[stylesheet("deck"), stylesheet("terminal")])
@@ -34,6 +38,7 @@ class QuarterdeckApp(App[Literal["demo"]], inherit_bindings=False):
         self.stylesheet.set_variables(self.get_css_variables())
         self.animation_level = "none"
         self._mirror, self._place = mirror, place
+        tilde.belongs_to(mirror.home)
 
     def get_default_screen(self) -> Deck:
         self.deck = Deck(self._mirror, self._place)
@@ -42,6 +47,22 @@ class QuarterdeckApp(App[Literal["demo"]], inherit_bindings=False):
     def on_load(self) -> None:
         """The daemon is asked while the stylesheets are parsed, and is not waited for."""
         in_background(self, self._mirror.follow)
+
+    def on_ready(self) -> None:
+        in_background(self, self._mirror.lookout.start)
+        if self.problem:
+            self.deck.say(self.problem, problem=True)
+        self._mirror.listen(self._arrive)
+        self._arrive()
+
+    def on_unmount(self) -> None:
+        self._mirror.lookout.close()
+
+    def _arrive(self) -> None:
+        if self.to_inbox and self._mirror.live:
+            self.to_inbox = False
+            if self._mirror.approvals:
+                self.call_later(self.deck.verbs.open_inbox)
 
     def post_message(self, message: Message) -> bool:
         """A key for a terminal skips the queue, unless earlier input is still in it."""

@@ -22,22 +22,26 @@ class Header(Canvas):
 
     def draw(self) -> Sequence[Content]:
         host, project, demo = self._place
-        name, state = text("Quarterdeck  ", "bold"), self._state()
+        name, state = text("Quarterdeck  ", "bold"), self._elsewhere() + self._state()
         if demo:
             where = text("Scripted agents, made-up cost", WARN)
             choices = [text("Quarterdeck demo  ", "bold") + where, where]
         else:
-            at = text(f"{host} ", MUTED)
+            at = text(f"{host} ", f"bold {ACTIVE}" if self._mirror.remote else MUTED)
             where = at + text(short_path(project))
             choices = [name + where, where, at + text("…/" + project.rpartition("/")[2])]
         room = self.size.width - state.cell_length - 1
         left = next((choice for choice in choices if choice.cell_length <= room), choices[-1])
         return [spread(left, state, self.size.width)]
 
+    def _elsewhere(self) -> Content:
+        waiting = self._mirror.lookout.waiting
+        return text(f"@ {waiting} elsewhere  " if waiting else "", f"bold {WARN}")
+
     def _state(self) -> Content:
         mirror = self._mirror
         if mirror.lost:
-            return text("✗ stale: no daemon. S starts it", f"bold {BAD}")
+            return text(f"✗ stale: {mirror.remedy}", f"bold {BAD}")
         if not mirror.live:
             return text("connecting…", MUTED)
         statuses = [task.status for task in mirror.unfinished.values()]

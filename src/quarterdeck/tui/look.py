@@ -9,6 +9,7 @@ from textual.theme import Theme
 from quarterdeck.model.status import Status
 from quarterdeck.model.task import Task
 from quarterdeck.model.text import plain
+from quarterdeck.tui.hosts import tilde
 
 THEME = Theme(
     name="quarterdeck",
@@ -83,5 +84,5 @@ def task_colour(task: Task) -> str:
 
 
 def short_path(path: str) -> str:
-    home = os.path.expanduser("~")
+    home = tilde.expand("~")
     return "~" + path.removeprefix(home) if path.startswith(home + os.sep) else path

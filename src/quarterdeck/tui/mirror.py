@@ -15,7 +15,9 @@ from quarterdeck.protocol.blocking import BlockingClient
 from quarterdeck.protocol.client import Client
 from quarterdeck.protocol.commands import ListAgents, ListTasks, Ping, Subscribe
 from quarterdeck.protocol.events import Update
+from quarterdeck.protocol.remote import LOGIN_FAILED, RemoteHome, back_off
 from quarterdeck.system.paths import Home
+from quarterdeck.tui.hosts.lookout import Lookout
 
 FRAME_SECONDS = 1 / 30
 RETRY_SECONDS = 0.5
@@ -42,6 +44,11 @@ class Mirror:
         self.agents_problem = ""
         self.connections = 0  # how many times the daemon has been reached
         self.lost: str | None = None  # why all of this is stale
+        self.lost_code = ""
+        self.remote = isinstance(home, RemoteHome)
+        self.lookout = Lookout(home, self._announce)
+        self._pauses, self._reached = back_off(), asyncio.Event()
+        self.client.on_connected = self._reached.set
         self.has_older = False
         self._oldest_listed: int | None = None
         self.on_update: Callable[[Update], None] = lambda update: None
@@ -53,6 +60,18 @@ class Mirror:
     @property
     def live(self) -> bool:
         return self.connections > 0 and self.lost is None
+
+    @property
+    def link_down(self) -> bool:
+        """The host is out of reach, whatever its daemon may be doing."""
+        return self.remote and self.lost_code not in ("", "not_running", "daemon_stopped")
+
+    @property
+    def remedy(self) -> str:
+        """For one that is stale."""
+        if self.lost_code == LOGIN_FAILED:
+            return "logged out. @ logs in"
+        return "link down, reconnecting" if self.link_down else "no daemon. S starts it"
 
     @property
     def lacks_agents(self) -> bool:
@@ -76,16 +95,16 @@ class Mirror:
                 async for update in self.client.stream(Subscribe()):
                     arrived = not self.live
                     self.connections += arrived
-                    self.lost = None
+                    self.lost, self.lost_code, self._pauses = None, "", back_off()
                     self._apply(update)
                     if arrived:
                         await self.list_agents()
                     # Meanwhile the daemon merges what changes, so a busy one costs a frame's work.
                     await asyncio.sleep(FRAME_SECONDS)
             except QuarterdeckError as error:
-                self.lost = error.message
+                self.lost, self.lost_code = error.message, error.code
                 self._announce()
-            await self._daemon_is_back()
+            await (self._time_to_try_again() if self.remote else self._daemon_is_back())
 
     async def list_agents(self) -> None:
         try:
@@ -142,6 +161,13 @@ class Mirror:
     def _announce(self) -> None:
         for changed in self._listeners if self._telling else ():
             changed()
+
+    async def _time_to_try_again(self) -> None:
+        """At once if a command gets through. A refused login is never tried again unasked."""
+        self._reached.clear()
+        pause = None if self.lost_code == LOGIN_FAILED else next(self._pauses)
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._reached.wait(), pause)
 
     async def _daemon_is_back(self) -> None:
         while True:

@@ -106,8 +106,13 @@ class Verbs:
     def toggle_pause(self) -> None:
         self.start(partial(self._call, commands.SetPaused(not self._mirror.paused)))
 
+    async def hosts(self) -> None:
+        from quarterdeck.tui.hosts.menu import open_hosts
+
+        await open_hosts(self._deck)
+
     def start_daemon(self) -> None:
-        self._deck.say("Starting the daemon…")
+        self._deck.say("Connecting…" if self._mirror.link_down else "Starting the daemon…")
         self.start(partial(self._call, commands.Ping()))
 
     def open_inbox(self) -> None:
@@ -191,6 +196,11 @@ class Verbs:
         from quarterdeck.tui.routes.screen import RoutesScreen
 
         await self._deck.app.push_screen(RoutesScreen(self._deck))
+
+    async def schedules(self) -> None:
+        from quarterdeck.tui.schedules.screen import SchedulesScreen
+
+        await self._deck.app.push_screen(SchedulesScreen(self._deck))
 
     async def rate(self) -> None:
         from quarterdeck.tui.routes.dialogs import ask_for_rating

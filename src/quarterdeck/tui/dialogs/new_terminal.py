@@ -16,6 +16,7 @@ from quarterdeck.protocol.terminal_commands import ListTargets, OpenTerminal
 from quarterdeck.tui.canvas import Line
 from quarterdeck.tui.dialogs.base import Dialog, Passage
 from quarterdeck.tui.dialogs.fields import Word
+from quarterdeck.tui.hosts import tilde
 from quarterdeck.tui.look import WARN, hint, list_row, short_path, text
 from quarterdeck.tui.work import in_background
 
@@ -74,10 +75,10 @@ class NewTerminal(Dialog):
 
     async def _open(self) -> None:
         try:
-            argv = tuple(map(os.path.expanduser, shlex.split(self._command.value)))
+            argv = tuple(map(tilde.expand, shlex.split(self._command.value)))
         except ValueError as error:
             raise Refused("bad_command", f"The command cannot be read: {error}.") from None
-        typed = os.path.expanduser(self._folder.value.strip())
+        typed = tilde.expand(self._folder.value.strip())
         folder = os.path.normpath(os.path.join(self._deck.place.project, typed))
         size = self._deck.terminals.view.room or (80, 24)
         order = OpenTerminal(folder, argv, *size, board=self._joins)

@@ -9,10 +9,11 @@ import msgspec
 from quarterdeck.model.errors import Refused
 from quarterdeck.model.plan import Request
 from quarterdeck.tui.dialogs.fields import Prose, Toggle, Word
+from quarterdeck.tui.hosts import tilde
 
 
 class Option(NamedTuple):
-    id: str  # the field of Request, but for `proposal`
+    id: str  # the field of Request, but for `proposal` and `when`
     label: str
     meaning: str
     widget: type[Prose | Word | Toggle] = Word
@@ -20,6 +21,7 @@ class Option(NamedTuple):
     sticks: bool = False  # it is kept for the next task
 
 
+WHEN = Option("when", "When", "02:30, off-peak or cron")
 OPTIONS = (
     Option("checks", "Checks", "more commands, one a line", Prose, True, True),
     Option("agent", "Agent", "the default", sticks=True),
@@ -38,7 +40,8 @@ OPTIONS = (
     Option("workflow", "Workflow", "plan, build, review…"),
     Option("branch", "Branch", "to review"),
     Option("proposal", "Proposal", "an architect's task id"),
-    Option("packages_file", "Packages", "a TOML file", wide=True),
+    Option("packages_file", "Packages", "a TOML file"),
+    WHEN,
     Option("project", "Project", "this one", wide=True, sticks=True),
     Option("land", "Land", "once it succeeds", Toggle),
     Option("keep_commits", "Commits", "keep each round's", Toggle),
@@ -97,5 +100,5 @@ def _shaped(option: Option, typed: str, project: str) -> object:
         case "priority":
             return typed.removeprefix("+")
         case "project" | "packages_file":
-            return os.path.join(project, os.path.expanduser(typed))
+            return os.path.join(project, tilde.expand(typed))
     return typed

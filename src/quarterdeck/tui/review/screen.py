@@ -206,6 +206,10 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
     def edit(self) -> None:
         from quarterdeck.tui.review.editor import edit
 
+        if self.deck.mirror.remote:
+            where = f"The file is on {self.deck.place.host}, out of your editor's reach."
+            self.deck.say(f"{where} T on the main screen opens a shell beside it.", problem=True)
+            return
         call, task_id = self.deck.mirror.client.call, self.subject.id
         assert self.code.file and self.reader.scope
         path, line, package = self.code.file.path, self.code.line, self.reader.scope.package

@@ -16,6 +16,7 @@ from quarterdeck.model.terminal import MAX_INPUT_BYTES, TerminalInfo
 from quarterdeck.protocol import terminal_commands as commands
 from quarterdeck.protocol.client import Client
 from quarterdeck.protocol.commands import Call
+from quarterdeck.protocol.remote import RemoteHome
 from quarterdeck.tui.look import text
 from quarterdeck.tui.terminal import captions
 from quarterdeck.tui.terminal.driver import show_cursor
@@ -232,7 +233,8 @@ class TerminalsPane(Widget, can_focus=True):
             self._set_typing(False)
 
     def _take(self, terminals: list[TerminalInfo]) -> None:
-        self.terminals = {each.id: each for each in terminals if not each.holds_this_process}
+        far = isinstance(self.client.home, RemoteHome)  # its process ids are not ours
+        self.terminals = {t.id: t for t in terminals if far or not t.holds_this_process}
         for terminal in terminals:
             self._sizes.learn(terminal)
         if self._typed_ahead is None:

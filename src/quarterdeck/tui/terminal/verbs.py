@@ -12,6 +12,7 @@ from quarterdeck.model.task import Task
 from quarterdeck.model.terminal import TerminalInfo
 from quarterdeck.protocol.commands import Recheck
 from quarterdeck.protocol.terminal_commands import ListTargets, OpenInWorktree, OpenTerminal
+from quarterdeck.tui.hosts import tilde
 from quarterdeck.tui.look import short_word
 from quarterdeck.tui.terminal.pane import Opener
 
@@ -42,7 +43,7 @@ class TerminalVerbs:
             targets = await self._call(ListTargets())
             if not (login := next((t for t in targets if t.login and t.agent == agent), None)):
                 raise Refused("no_login", f"{agent} has no login to open. Mend its key, and retry.")
-            home = os.path.expanduser("~")  # no project's settings can take part there
+            home = tilde.expand("~")  # no project's settings can take part there
             self._open(lambda size: OpenTerminal(home, login.argv, *size, label=login.label))
             self._make_room()
 

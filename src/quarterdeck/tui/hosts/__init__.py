@@ -1,0 +1,1 @@
+"""Other machines: what waits on them, and going there."""
