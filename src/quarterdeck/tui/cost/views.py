@@ -37,6 +37,7 @@ def summary(cost: CostSummary, width: int, now: float) -> Iterator[Line]:
         used = text(f"{window.used_percent:.0f}%", WARN if window.used_percent >= 80 else "")
         yield row(f"{window.route} {window.kind}", used + text(left, MUTED))
     yield from _caveats(cost.ever)
+    yield Line(text(f"{cost.total.tokens.total:,} tokens", MUTED))
     yield Line(text("Local accounting only.", MUTED))
 
 
