@@ -7,8 +7,9 @@ from msgspec.structs import replace
 from quarterdeck.engine import attachments, mail, progress, reopening
 from quarterdeck.engine.budget_plans import task_budget
 from quarterdeck.engine.intake import Intake
-from quarterdeck.engine.planner import Planner, check_text
+from quarterdeck.engine.planner import Planner
 from quarterdeck.engine.run import Context, TaskRun
+from quarterdeck.engine.validation import check_text
 from quarterdeck.model import abilities
 from quarterdeck.model.errors import Refused
 from quarterdeck.model.message import Attachment, Message

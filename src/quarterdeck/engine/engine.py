@@ -28,13 +28,15 @@ from quarterdeck.engine.conversation import Conversations
 from quarterdeck.engine.inbox import Inbox, answered, decided
 from quarterdeck.engine.intake import Intake
 from quarterdeck.engine.notify import notify_forever
-from quarterdeck.engine.planner import Planner, check_text
+from quarterdeck.engine.planner import Planner
 from quarterdeck.engine.pricing import Pricing
 from quarterdeck.engine.pruning import Pruner
 from quarterdeck.engine.run import Context, TaskRun
 from quarterdeck.engine.scheduler import Scheduler
+from quarterdeck.engine.schedules.timetable import Timetable
 from quarterdeck.engine.state import State
 from quarterdeck.engine.toolbox.roster import Roster
+from quarterdeck.engine.validation import check_text
 from quarterdeck.model import abilities
 from quarterdeck.model.approval import Approval
 from quarterdeck.model.disk import DiskUse
@@ -81,6 +83,8 @@ class Engine:
         self.intake = Intake(self.context, self._scheduler)
         self.conversations = Conversations(self.context, self.intake, self.planner)
         self.open = self.intake.open
+        self.timetable = Timetable(self, self._scheduler.wake)
+        self._scheduler.holds = self.timetable.holds
         self.pruner = Pruner(self.context)
         self._pruning = asyncio.create_task(self.pruner.forever())
         self._notifying = asyncio.create_task(
@@ -102,6 +106,7 @@ class Engine:
                 await closing.close_after_crash(run)
             else:
                 engine.intake.without_caller[task.id] = run.plan
+        await engine.timetable.start()
         return engine
 
     @property
@@ -109,6 +114,7 @@ class Engine:
         return not self._scheduler.crews
 
     async def close(self) -> None:
+        await self.timetable.close()
         self._pruning.cancel()
         self._notifying.cancel()
         await asyncio.wait([self._notifying])
@@ -122,7 +128,7 @@ class Engine:
     ) -> Task:
         plan = await self.planner.confirm(replace(shown, outlook=None), env)
         if by_operator:
-            self._adopt(plan)
+            self.adopt(plan)
         attached = plan.attachments and await asyncio.to_thread(
             attachments.keep, plan.attachments, self.context.home.folder("attachments")
         )
@@ -273,8 +279,11 @@ class Engine:
             await self.intake.settle(run, approval.package, approval, receipt)
         elif approval.kind == "plan":
             if allow:
-                self._adopt(run.plan)
+                self.adopt(run.plan)
+                self.timetable.allowed(run)
             await self.intake.confirm(run, approval, receipt)
+        elif allow and approval.kind == "schedule":
+            await self.timetable.run_now(run.task.schedule or 0, "", approval, receipt)
         elif run.task.reason is Reason.PICK:
             await self.intake.pick(run, approval, receipt)
         elif allow and approval.kind == "landing":
@@ -331,7 +340,7 @@ class Engine:
         self.intake.enlist(run).start_delivery()  # at once: landing waits for no slot
         await saved
 
-    def _adopt(self, plan: Plan) -> None:
+    def adopt(self, plan: Plan) -> None:
         """What follows from the operator's confirming it."""
         self.planner.trust.grant(plan.declared)
         self.roster.pin(plan, self.planner.settings)

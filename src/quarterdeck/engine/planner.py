@@ -2,9 +2,7 @@
 
 import asyncio
 import os
-from functools import cache
 
-import msgspec
 from msgspec.structs import replace
 
 from quarterdeck.agents import catalog
@@ -14,29 +12,27 @@ from quarterdeck.checks.references import missing_references
 from quarterdeck.config.keeper import Keeper
 from quarterdeck.config.layers import overlaid
 from quarterdeck.config.load import hold_new_work
-from quarterdeck.config.settings import Rounds, Seconds, Settings
-from quarterdeck.config.words import takes
+from quarterdeck.config.settings import Settings
 from quarterdeck.engine import attachments, test_first
 from quarterdeck.engine.confinement import granted, native_by_settings
 from quarterdeck.engine.payers import Payers
 from quarterdeck.engine.recipe import Recipe, find_recipe
-from quarterdeck.engine.routing import UNROUTED, Needs, Purse, Router
+from quarterdeck.engine.routing import Needs, Purse, Router
 from quarterdeck.engine.routing_readiness import Readiness
 from quarterdeck.engine.routing_table import RouteTable
 from quarterdeck.engine.rulebook import caveats
 from quarterdeck.engine.run import TaskRun
 from quarterdeck.engine.state import State
 from quarterdeck.engine.team import architect
-from quarterdeck.engine.team.branch import read_branch
+from quarterdeck.engine.team.casting import cast
 from quarterdeck.engine.team.library import Library
 from quarterdeck.engine.team.lineup import NO_WORKFLOW, WAYS, is_plain, line_up
-from quarterdeck.engine.team.staffing import Staff
 from quarterdeck.engine.toolbox.roster import Roster
 from quarterdeck.engine.trust import Trust
+from quarterdeck.engine.validation import permissions, require_fitting, require_mode, validate
 from quarterdeck.model.errors import Refused
-from quarterdeck.model.plan import Elsewhere, PackagePlan, Part, Plan, Request, Route, Sandbox
+from quarterdeck.model.plan import Elsewhere, PackagePlan, Plan, Request, Route, Sandbox
 from quarterdeck.model.status import Status
-from quarterdeck.model.team import TeamRole
 from quarterdeck.model.text import one_line, plain
 from quarterdeck.system import sandbox
 from quarterdeck.system.environment import Environment
@@ -54,17 +50,7 @@ from quarterdeck.workspace.project import (
     resolve_project,
 )
 
-MAX_TEXT = 1_000_000
 TITLE_FROM = 10_000  # characters: enough to hold a secret that starts in the first line
-
-_FLAGS = {"checks": "--check", "packages_file": "--packages", "parts": "an edited plan"}
-_CANNOT_COMBINE = {
-    "in_place": ("land", "packages_file", "after", "team", "architect", "race"),
-    "read_only": ("land", "checks", "named_checks"),
-    **{way: WAYS[at + 1 :] for at, way in enumerate(WAYS)},
-    "race": ("agent", "model"),
-    "architect": WAYS[1:],
-}
 
 
 class Planner:
@@ -100,9 +86,13 @@ class Planner:
             notes.append(f"The task names files that do not exist: {', '.join(missing[:8])}.")
         return replace(plan, notes=tuple(notes))
 
+    async def as_shown(self, shown: Plan, env: Environment) -> Plan:
+        """Plan again, keeping the router's choices."""
+        return await self._payers.settle(await self._plan(shown.request, env, shown), env)
+
     async def confirm(self, shown: Plan, env: Environment) -> Plan:
         """Plan again. The branch may have moved on since; nothing else may differ."""
-        plan = await self._payers.settle(await self._plan(shown.request, env, shown), env)
+        plan = await self.as_shown(shown, env)
         if replace(shown, base=plan.base, notes=plan.notes) != plan:
             raise Refused("plan_changed", "The plan has changed since it was shown. Look again.")
         return replace(plan, notes=shown.notes)
@@ -129,7 +119,7 @@ class Planner:
             route = self.route_table(run.env, project).pinned(agent, wish.model)
             if plan.nowhere and route.can.files:
                 raise Refused("mode_unsupported", f"{agent} needs a workspace; this task has none.")
-            _require_mode(route, replace(plan.request, read_only=package.read_only))
+            require_mode(route, replace(plan.request, read_only=package.read_only))
             routes[package.id] = await self._payers.settled(route, run.env)
         return routes
 
@@ -190,7 +180,7 @@ class Planner:
         shown: Plan | None = None,
         purse: Purse | None = None,
     ) -> Plan:
-        _validate(request)
+        validate(request)
         if request.architect and request != architect.own_request(request):
             # Nothing is spent on a proposal that could not then be planned.
             await self._plan(replace(request, architect=False, workflow=NO_WORKFLOW), env)
@@ -215,58 +205,20 @@ class Planner:
         attached = attachments.find(request.text, request.project, env, ())
         needs = Needs(request.effort, any(each.image_type for each in attached))
         router = Router(table, self.readiness, needs, shown)
-        # A role of ours has its wish only where the user has said nothing of routes.
-        defers = settings.default_agent or settings.routes or request.preset
-        wishes = {r for r in lineup.roles if r.prefer and (r.source != "quarterdeck" or not defers)}
-        chooses = (wishes or request.architect) and not request.agent
-        doubts = (await self.readiness.survey(table)).doubts if chooses else {}
-        staff = Staff(settings, env, request.project, doubts.__contains__)
-
-        @cache
-        def route(agent: str | None, model: str | None) -> Route:
-            named = agent or request.agent or recipe.default_agent or settings.default_agent
-            named = named or (model and table.name_for(model))
-            return table.pinned(named, model, request.effort) if named else UNROUTED
-
-        def route_of(part: Part, role: TeamRole) -> Route:
-            model = part.model or _shared_model(request, part)
-            if part.agent or request.agent or model or role not in wishes:
-                return route(part.agent, model)
-            return route(*staff.preferred(role))
-
-        told = ""
-        if lineup.reads_branch:
-            git = Git.of(self._launcher, env).at(plan.root)
-            name, tip, told = await read_branch(git, request.branch, request.text, plan.target)
-            plan = replace(plan, request=replace(request, branch=name), base=tip)
-        elif request.architect:
-            first = route_of(lineup.parts[0], lineup.roles[0])
-            first = await router.any_route() if first is UNROUTED else first
-            agents = architect.offered(staff, request, first)
-            told = architect.assignment(library.roles([]), agents)
-        parts = () if is_plain(request) else lineup.parts
-        plan = replace(plan, packages=lineup.packages(plan, route_of, told), parts=parts)
+        git = Git.of(self._launcher, env).at(plan.root)
+        default_agent = recipe.default_agent or settings.default_agent
+        plan = await cast(plan, lineup, library, router, git, default_agent)
         test_first.require_checks(plan)
         plan = await router.routed(plan, lambda: library.role("reviewer"), purse or Purse())
         packages = plan.packages
         routes = list(dict.fromkeys(route for package in packages for route in package.routes))
-        for package in packages:
-            _require_mode(package.route, replace(request, read_only=package.read_only))
-            if package.reviews and package.after and not package.route.can.files:
-                problem = f"has no access to files, so it cannot review in `{package.id}`"
-                raise Refused("mode_unsupported", f"The agent {package.route.agent} {problem}.")
-        silent = sorted({each.agent for each in routes if each.can.files and not each.can.ask})
-        free = [*silent, *(each.agent for each in routes if each.unasked)]
-        if free and request.read_only and request.in_place and plan.sandbox == "none":
-            problem = f"With no sandbox, nothing can keep {free[0]} from changing your folder."
-            raise Refused("needs_sandbox", f"{problem} Leave out --in-place.")
+        require_fitting(plan, routes)
+        allowed = permissions(request, routes) + caveats(settings, routes, request.unattended)
         return replace(
             plan,
-            packages=packages,
             race=("all" if request.compare else "first") if request.race else None,
             checks=plan.checks or distinct(c for package in packages for c in package.checks),
-            permissions=(_permissions(request, routes, silent) or "no file and no command")
-            + caveats(settings, routes, request.unattended),
+            permissions=allowed,
             attachments=attached and attachments.find(request.text, request.project, env, routes),
         )
 
@@ -294,55 +246,3 @@ class Planner:
                 )
             self._sandbox_works.add(env.get("PATH"))
         return sandbox.KIND
-
-
-def check_text(text: str, what: str, limit: int = MAX_TEXT) -> None:
-    if not plain(text).strip():
-        raise Refused("empty_text", f"The {what} is empty.")
-    if len(text) > limit or "\0" in text:
-        raise Refused("bad_text", f"The {what} must be text of at most {limit:,} characters.")
-
-
-def _validate(request: Request) -> None:
-    check_text(request.text, "task")
-    for name, kind in (("rounds", Rounds), ("timeout", Seconds)):
-        try:
-            msgspec.convert(value := getattr(request, name), kind | None)
-        except msgspec.ValidationError:
-            raise Refused("bad_option", f"Bad --{name} {value}: give {takes(kind)}.") from None
-    if request.compare and not request.race:
-        raise Refused("bad_option", "--compare needs --race.")
-    for mode, others in _CANNOT_COMBINE.items():
-        for other in others:
-            if getattr(request, mode) and getattr(request, other):
-                raise Refused("bad_option", f"{_flag(mode)} cannot be used with {_flag(other)}.")
-
-
-def _require_mode(route: Route, request: Request) -> None:
-    if not route.can.files and not request.read_only:
-        problem = "has no access to files, so it can only answer: give --read-only"
-    elif request.read_only and not route.can.read_only:
-        problem = "cannot be kept to reading: leave out --read-only, or choose another agent"
-    else:
-        return
-    raise Refused("mode_unsupported", f"The agent {route.agent} {problem}.")
-
-
-def _flag(name: str) -> str:
-    return _FLAGS.get(name, f"--{name.replace('_', '-')}")
-
-
-def _shared_model(request: Request, package: Part) -> str | None:
-    """--model is meant for the task's agent, not for another that a package names."""
-    return request.model if package.agent in (None, request.agent) else None
-
-
-def _permissions(request: Request, routes: list[Route], silent: list[str]) -> str:
-    if request.unattended:
-        return "every command, unasked"
-    rules = [f"{agent} cannot ask, and runs whatever it likes" for agent in silent]
-    rules += sorted({f"{route.agent} {route.unasked}" for route in routes if route.unasked})
-    if any(route.can.ask for route in routes):
-        free = "reading" if request.read_only else "edits in its workspace, reading and the checks"
-        rules.insert(0, f"{free}; other commands ask")
-    return "; ".join(rules)

@@ -48,7 +48,7 @@ class Router:
     def __init__(
         self, table: RouteTable, readiness: Readiness, needs: Needs, shown: Plan | None
     ) -> None:
-        self._table, self._readiness, self._needs = table, readiness, needs
+        self.table, self.readiness, self._needs = table, readiness, needs
         self._shown = {package.id: package for package in shown.packages} if shown else None
         self._ready: dict[str, Route] = {}
         self._found = Survey()
@@ -64,7 +64,7 @@ class Router:
 
     async def routed(self, plan: Plan, reviewer: Callable[[], TeamRole], purse: Purse) -> Plan:
         self._purse = purse
-        self._preset = plan.request.preset or self._table.settings.routing.preset
+        self._preset = plan.request.preset or self.table.settings.routing.preset
         wants_review = self._wants_review(plan)
         if any(package.route is UNROUTED for package in plan.packages):
             await self._survey()
@@ -84,8 +84,8 @@ class Router:
     async def _survey(self) -> None:
         if self._ready:
             return
-        table, needs = self._table, self._needs
-        found, own = await self._readiness.survey(table), table.all()
+        table, needs = self.table, self._needs
+        found, own = await self.readiness.survey(table), table.all()
         routes = {n: r for n, r in found.routes.items() if own[n].enabled and r.executable}
         if not routes:
             raise _nothing_ready(found, table)
@@ -208,7 +208,7 @@ class Router:
         return replace(route, estimate=round(usd * NANO), recommended_model=model)
 
     def _wants_review(self, plan: Plan) -> bool:
-        request, mode = plan.request, self._table.settings.routing.review
+        request, mode = plan.request, self.table.settings.routing.review
         if mode == "off" or request.read_only or request.in_place or request.race:
             return False
         if any(package.reviews or package.id == REVIEW for package in plan.packages):
