@@ -144,7 +144,7 @@ def test_retry_after_the_daemon_is_killed_resumes_and_keeps_the_usage(agent, wor
 def test_a_rejected_key_asks_for_a_login_without_waiting_out_the_retries(agent, world):
     task = world.run("@@status 401", agent=agent.name)
     assert task.reason is Reason.LOGIN_REQUIRED and task.packages[0].attempts == 1
-    assert f"`{agent.name} " in task.message and len(agent.api.requests) < 5
+    assert f"login {agent.name}`" in task.message and len(agent.api.requests) < 5
 
 
 @pytest.mark.parametrize("native", [False, True])

@@ -134,3 +134,14 @@ def test_cancel_stops_the_agent_while_the_database_is_locked(world, gate):
         assert cancelling.result().status == "cancelled"
     world.kill_daemon()
     assert world.wait(task).status == "cancelled"
+
+
+def test_a_record_that_cannot_be_read_is_reported_and_leaves_no_daemon_behind(world):
+    world.run("$ touch a")
+    world.close()
+    with closing(sqlite3.connect(Path(world.home.state, "quarterdeck.db"))) as database:
+        database.execute("UPDATE tasks SET record = '{'")
+        database.commit()
+    for _ in range(2):
+        done = world.qd("list")
+        assert done.returncode == 4 and "is damaged" in done.stderr

@@ -4,7 +4,10 @@ import asyncio
 import gc
 import logging
 import os
+import sqlite3
 import sys
+
+import msgspec
 
 from quarterdeck.daemon.election import Seat
 from quarterdeck.daemon.server import serve
@@ -36,6 +39,12 @@ def main() -> int:
             print("A daemon already serves this home.", file=sys.stderr)
     except (QuarterdeckError, OSError) as error:
         print(error, file=sys.stderr)
+        return 1
+    except (sqlite3.Error, msgspec.DecodeError) as error:
+        print(f"The database in {home.state} is damaged: {error}.", file=sys.stderr)
+        return 1
+    except Exception:  # left to Python, the database's threads would keep us alive, with the lock
+        logging.getLogger(__name__).exception("The daemon has a fault")
         return 1
     return 0
 
