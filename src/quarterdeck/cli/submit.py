@@ -111,7 +111,8 @@ def plan(as_json: bool, wait: bool, yes: bool, save: str | None, **options: Any)
             raise click.UsageError("--save cannot be used with --from.")
         plans = plan_file(*many)
         words = "\n\n".join(shown for _, shown in plans)
-        return emit(as_json, [public.plan(each) for each, _ in plans], words)
+        emit(as_json, [public.plan(each) for each, _ in plans], words)
+        return
     made = _make_plan(yes, **options)
     if save is not None:
         from quarterdeck.cli.team import save_packages

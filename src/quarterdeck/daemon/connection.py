@@ -77,6 +77,8 @@ class Connection(asyncio.Protocol):
         # An unsandboxed agent can reach the socket, but it cannot answer for itself.
         if not engine.launcher.started(_peer_pid(self._transport.get_extra_info("socket"))):
             self._role = hello.role
+        if self._role is Role.OPERATOR:
+            engine.timetable.lend(self._env)
         if self._role is not Role.WORKER:
             engine.intake.lend(self._env, only_delegated=self._role is Role.ORCHESTRATOR)
 

@@ -47,6 +47,7 @@ from quarterdeck.model.status import Halt, Reason, Status
 from quarterdeck.model.task import Task
 from quarterdeck.model.text import one_line
 from quarterdeck.store.rows import Confirmed, Paused, Receipt, Storable
+from quarterdeck.system import slurm
 from quarterdeck.system.environment import Environment
 from quarterdeck.system.files import remove_folder
 from quarterdeck.system.paths import Home
@@ -96,6 +97,7 @@ class Engine:
         """Open the state and close out whatever the last daemon left running."""
         launcher = Launcher(Path(home.folder("children")), home.id)
         await launcher.reap_leftovers()
+        await slurm.cancel_leftovers(launcher, Path(home.folder("jobs")))
         await remove_folder(home.folder("temp"))
         for abandoned in Path(home.folder("worktrees")).glob("*.check"):
             await remove_abandoned(abandoned)

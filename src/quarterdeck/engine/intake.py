@@ -24,6 +24,7 @@ class Intake:
     def __init__(self, context: Context, scheduler: Scheduler) -> None:
         self._context, self._state, self._scheduler = context, context.state, scheduler
         self._tidying: set[int] = set()  # tasks whose worktrees are being removed
+        self._needed: dict[int, Sequence[str]] = {}
         self.without_caller: dict[int, Plan] = {}  # queued by an earlier daemon
 
     async def open(self, task_id: int, env: Environment) -> TaskRun:
@@ -34,6 +35,7 @@ class Intake:
 
     def enlist(self, run: TaskRun) -> Crew:
         self.without_caller.pop(run.id, None)
+        self._needed.pop(run.id, None)
         return self._scheduler.enlist(run)
 
     def crew(self, run: TaskRun) -> Crew:
@@ -142,26 +144,30 @@ class Intake:
 
     def lend(self, env: Environment, only_delegated: bool = False) -> None:
         """Give this environment to the tasks whose own was lost with the last daemon."""
-        for task_id, plan in list(self.without_caller.items()):
-            if only_delegated and not self._state.tasks[task_id].delegated:
-                continue
-            run, lacking = TaskRun(self._context, task_id, plan, env), False
-            for package in run.task.packages:
-                names = run.route(package.id).key_names
-                missing = ", ".join(name for name in names if name not in env)
-                lacking |= bool(missing) and not package.status.ended
-                if missing and package.status is Status.QUEUED:
-                    message = (
-                        f"{missing} was lost when the daemon stopped. Run any qd command where it "
-                        "is set, or retry to go on without it."
-                    )
-                    parking.park(run, package.id, parking.Parked(Reason.LOGIN_REQUIRED, message))
-            if lacking:
-                continue
-            self.enlist(run)
-            if waiting := progress.awaiting_login(run.task):
-                self.go_on(run, waiting)
+        for task_id in list(self.without_caller):
+            if not only_delegated or self._state.tasks[task_id].delegated:
+                self.lend_to(task_id, env)
         self._scheduler.wake()  # the settings may have changed
+
+    def lend_to(self, task_id: int, env: Environment, needed: Sequence[str] = ()) -> None:
+        """It waits for a login if `env` lacks its agent's key, or what was once named as needed."""
+        needed = self._needed.setdefault(task_id, needed)
+        run, lacking = TaskRun(self._context, task_id, self.without_caller[task_id], env), False
+        for package in run.task.packages:
+            names = (*run.route(package.id).key_names, *needed)
+            missing = ", ".join(name for name in names if name not in env)
+            lacking |= bool(missing) and not package.status.ended
+            if missing and package.status is Status.QUEUED:
+                message = (
+                    f"{missing} was lost when the daemon stopped. Run any qd command where it "
+                    "is set, or retry to go on without it."
+                )
+                parking.park(run, package.id, parking.Parked(Reason.LOGIN_REQUIRED, message))
+        if lacking:
+            return
+        self.enlist(run)
+        if waiting := progress.awaiting_login(run.task):
+            self.go_on(run, waiting)
 
     def require_vacant(self, task: Task, only: Sequence[Package] | None = None) -> None:
         packages = task.packages if only is None else only

@@ -35,6 +35,7 @@ class Scheduler:
         self.crews: dict[int, Crew] = {}  # of the tasks for which we hold a caller's environment
         self._busy: set[Crew] = set()
         self._alarm: asyncio.TimerHandle | None = None
+        self.holds: Callable[[Task], bool] = lambda task: False  # by its schedule
         self._woken = False
         self._closed = False
 
@@ -93,18 +94,25 @@ class Scheduler:
         self._gate.release(crew.run for crew in crews if not crew.stopping)
         if self._state.paused or (free := self._free_slots()) <= 0 or self._disk_is_full():
             return
+        fit_here = self._fit_in_memory()
         for task in sorted(self._state.unfinished.values(), key=_urgency):
-            crew = self.crews.get(task.id)
-            if not crew or crew.stopping or self._waits(task) or self._shares_folder(crew):
+            if not (crew := self.crews.get(task.id)):
                 continue
+            here = not crew.run.plan.launcher
+            if (room := min(free, fit_here) if here else free) <= 0:
+                continue
+            if crew.stopping or self._waits(task) or self._shares_folder(crew):
+                continue
+            had = len(crew.jobs)
             if not crew.jobs and all(package.status.ended for package in task.packages):
                 crew.advance()
-                free -= len(crew.jobs)
+                room -= len(crew.jobs)
             startable = (p for p in progress.ready(task) if not self._rests(crew.run, p))
             paid_for = (p for p in startable if self._gate.admits(crew.run, p))
-            for package in islice(paid_for, max(free, 0)):
+            for package in islice(paid_for, max(room, 0)):
                 crew.start_package(package)
-                free -= 1
+            free -= (started := len(crew.jobs) - had)
+            fit_here -= started * here
             self._busy.add(crew)
             if not free:
                 return
@@ -124,7 +132,7 @@ class Scheduler:
     def _waits(self, task: Task) -> bool:
         statuses = (self._state.tasks[earlier].status for earlier in task.after)
         follows = not task.base and any(status is not Status.SUCCEEDED for status in statuses)
-        return follows or bool(task.unconfirmed)
+        return follows or bool(task.unconfirmed) or self.holds(task)
 
     def _shares_folder(self, crew: Crew) -> bool:
         """Tasks that work in place take turns."""
@@ -156,11 +164,12 @@ class Scheduler:
         return full
 
     def _free_slots(self) -> int:
-        running = sum(len(crew.jobs) for crew in self._busy)
-        if (free := self._settings().concurrency - running) <= 0:
-            return 0
-        affordable = psutil.virtual_memory().available // MEMORY_PER_PACKAGE
-        return min(free, max(affordable, 0 if running else 1))
+        return self._settings().concurrency - sum(len(crew.jobs) for crew in self._busy)
+
+    def _fit_in_memory(self) -> int:
+        """Further packages on this machine. Those on nodes take none of its memory."""
+        running = any(crew.jobs and not crew.run.plan.launcher for crew in self._busy)
+        return max(psutil.virtual_memory().available // MEMORY_PER_PACKAGE, 0 if running else 1)
 
 
 def _age(task: Task) -> int:

@@ -18,6 +18,7 @@ from quarterdeck.model.money import Allowance
 from quarterdeck.model.plan import Plan
 from quarterdeck.model.routing import Experience, Rating
 from quarterdeck.model.rules import AuditEntry
+from quarterdeck.model.schedule import Schedule, Template
 from quarterdeck.model.task import Attempt, CheckResult, Task
 from quarterdeck.store.ledger import LedgerReader
 from quarterdeck.store.ledger_pruning import forgetting
@@ -191,6 +192,17 @@ class Database:
 
     async def allowances(self) -> list[Allowance]:
         return await self._all(Allowance, "SELECT record FROM allowances")
+
+    async def schedules(self) -> list[Schedule]:
+        return await self._all(Schedule, "SELECT record FROM schedules ORDER BY id")
+
+    async def last_schedule_id(self) -> int:
+        sql = "SELECT CAST(seq AS TEXT) FROM sqlite_sequence WHERE name = 'schedules'"
+        return await self._one(int, sql) or 0
+
+    async def templates(self) -> list[Template]:
+        await self.flushed()
+        return await self._all(Template, "SELECT record FROM templates ORDER BY id")
 
     async def paused(self) -> bool:
         sql = "SELECT 1 FROM flags WHERE name = 'paused' AND value"

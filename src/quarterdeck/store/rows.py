@@ -11,9 +11,11 @@ from quarterdeck.model.money import Allowance, LedgerEntry, Raise
 from quarterdeck.model.plan import Plan
 from quarterdeck.model.routing import Experience, Rating
 from quarterdeck.model.rules import AuditEntry
+from quarterdeck.model.schedule import Schedule, Template
 from quarterdeck.model.task import Attempt, CheckResult, Task
 from quarterdeck.store import ledger
 from quarterdeck.store.routing import Forgotten, Learnt, learnt_statement
+from quarterdeck.store.schedules import schedule_statement
 from quarterdeck.system.scrub import scrubbed
 
 
@@ -57,6 +59,8 @@ Storable = (
     | Baseline
     | Allowance
     | Learnt
+    | Schedule
+    | Template
     | Paused
 )
 Statement = tuple[str, tuple[object, ...]]
@@ -65,7 +69,7 @@ Statement = tuple[str, tuple[object, ...]]
 def statement(record: Storable) -> Statement:
     match record:
         case Task():
-            values = (record.id, record.status.ended, _json(record))
+            values = (record.id, record.status.ended, _json(_with_losses_marked(record)))
             return "REPLACE INTO tasks VALUES (?, ?, ?)", values
         case Confirmed():
             return "INSERT INTO plans VALUES (?, ?)", (record.task, _json(_as_stored(record.plan)))
@@ -98,6 +102,8 @@ def statement(record: Storable) -> Statement:
             return "REPLACE INTO allowances VALUES (?, ?)", (record.account, _json(record))
         case Experience() | Rating() | Forgotten():
             return learnt_statement(record)
+        case Schedule() | Template():
+            return schedule_statement(record)
         case Paused():
             return "REPLACE INTO flags VALUES ('paused', ?)", (record.value,)
 
@@ -105,6 +111,14 @@ def statement(record: Storable) -> Statement:
 def _as_stored(plan: Plan) -> Plan:
     lost = any(scrubbed(package) is not package for package in plan.packages)
     return msgspec.structs.replace(plan, secret_lost=True) if lost else plan
+
+
+def _with_losses_marked(task: Task) -> Task:
+    messages = tuple(
+        each if scrubbed(each) is each else msgspec.structs.replace(each, secret_lost=True)
+        for each in task.messages
+    )
+    return msgspec.structs.replace(task, messages=messages)
 
 
 def _json(value: object) -> str:

@@ -57,6 +57,8 @@ MIGRATIONS = (
         task INTEGER, package TEXT, record TEXT NOT NULL, PRIMARY KEY (task, package)
     );
     CREATE TABLE allowances (account TEXT PRIMARY KEY, record TEXT NOT NULL);
+    CREATE TABLE schedules (id INTEGER PRIMARY KEY AUTOINCREMENT, record TEXT NOT NULL);
+    CREATE TABLE templates (id TEXT PRIMARY KEY, record TEXT NOT NULL);
     CREATE TABLE flags (name TEXT PRIMARY KEY, value INTEGER NOT NULL);
     """
     + LEDGER,

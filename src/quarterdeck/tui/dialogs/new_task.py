@@ -13,14 +13,16 @@ from textual.widgets import Static
 from quarterdeck.model.describe import plan_rows
 from quarterdeck.model.errors import QuarterdeckError, Refused
 from quarterdeck.model.plan import Plan, Request
+from quarterdeck.model.schedule import When
 from quarterdeck.model.task import Task
 from quarterdeck.protocol.commands import MakePlan, Submit
+from quarterdeck.protocol.schedule_commands import AddSchedules, EditSchedule, ExplainWhen
 from quarterdeck.protocol.team_commands import AwaitProposal, GetChoices
 from quarterdeck.tui.canvas import Line, paragraphs
 from quarterdeck.tui.cost.dialogs import OverBudget
 from quarterdeck.tui.dialogs.base import Dialog, Passage
 from quarterdeck.tui.dialogs.fields import Prose, Toggle, Word
-from quarterdeck.tui.dialogs.options import OPTIONS, proposal_from, request_from
+from quarterdeck.tui.dialogs.options import OPTIONS, WHEN, proposal_from, request_from
 from quarterdeck.tui.dialogs.sheets import Sheet
 from quarterdeck.tui.look import BAD, MUTED, WARN, text
 from quarterdeck.tui.planning import kept
@@ -36,6 +38,12 @@ UNCONFINED = (
 )
 
 
+_TIME_FIRST = (
+    WHEN._replace(meaning="02:30, +2h, 22:00-06:00, off-peak or a cron line", wide=True),
+    *(o._replace(wide=o.wide or o.id == "packages_file") for o in OPTIONS if o is not WHEN),
+)
+
+
 class _Offer(NamedTuple):
     plan: Plan
     values: dict[str, str]  # what it was made from
@@ -46,15 +54,27 @@ class NewTask(Dialog):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter", "go_on", priority=True),
         Binding("ctrl+t", "edit_packages", priority=True),
+        Binding("ctrl+o", "templates", priority=True),
         Binding("tab", "step(1)", priority=True),
         Binding("shift+tab", "step(-1)", priority=True),
         Binding("pagedown", "page(1)", priority=True),
         Binding("pageup", "page(-1)", priority=True),
     ]
 
-    def __init__(self, deck: "Deck", draft: dict[str, str], queued: Callable[[Task], None]) -> None:
-        """`draft` outlives the form, so that closing it loses nothing."""
-        super().__init__("New task")
+    def __init__(
+        self,
+        deck: "Deck",
+        draft: dict[str, str],
+        queued: Callable[[Task], None] | None,
+        schedule: int | None = None,
+    ) -> None:
+        """`draft` outlives the form, so that closing it loses nothing.
+
+        With no `queued` it makes a schedule, or changes the one that is given.
+        """
+        later = f"Edit schedule {schedule}" if schedule else "New schedule"
+        super().__init__("New task" if queued else later)
+        self._schedule, self._starts = schedule, ""
         self._deck, self._draft, self._queued = deck, draft, queued
         self._text = Prose(draft.get("text", ""), "What should be done?", id="text")
         self._fields: dict[str, Prose | Word | Toggle] = {"text": self._text}
@@ -68,8 +88,10 @@ class NewTask(Dialog):
     def parts(self) -> Iterator[Widget]:
         yield from (self._text, self._summary, self._options, self._plan)
 
-    def on_mount(self) -> None:
+    async def on_mount(self) -> None:
         self.set_focus(self._text)
+        if not self._queued:  # the time comes straight after the text
+            await self.action_step(0)
         self._show()
 
     def on_text_area_changed(self) -> None:
@@ -90,6 +112,15 @@ class NewTask(Dialog):
         self.set_focus(fields[(at + by) % len(fields)], scroll_visible=True)
         self._show()
 
+    def action_templates(self) -> None:
+        from quarterdeck.tui.schedules.saved import Saved
+
+        async def reopen() -> None:
+            await self._deck.open(NewTask(self._deck, self._draft, self._queued, self._schedule))
+
+        self.action_close()
+        self._deck.verbs.start(Saved(self._deck, self._draft, reopen).choose)
+
     def action_page(self, by: int) -> None:
         self._plan.move(by * max(self._plan.size.height - 1, 1))
 
@@ -99,7 +130,7 @@ class NewTask(Dialog):
             return
         if not (offer := self._offered):
             self.attempt(self._make_plan)
-        elif (outlook := offer.plan.outlook) and outlook.short:
+        elif (outlook := offer.plan.outlook) and outlook.short and not self._when:
             go_over = partial(self._confirm, offer._replace(plan=offer.plan.over_budget()))
             await self._deck.open(OverBudget(outlook, go_over, partial(self._economise, offer)))
         else:
@@ -151,9 +182,13 @@ class NewTask(Dialog):
         values = self._draft | {name: field.value for name, field in self._fields.items()}
         return {"text": "", **{option.id: "" for option in OPTIONS}, **values}
 
+    @property
+    def _when(self) -> When | None:
+        return When.typed(typed) if (typed := self._values["when"].strip()) else None
+
     def _option_widgets(self) -> Iterator[Widget]:
         installed = ", ".join(agent.id for agent in self._deck.mirror.agents or () if agent.path)
-        for option in OPTIONS:
+        for option in OPTIONS if self._queued else _TIME_FIRST:
             meaning = installed if option.id == "agent" and installed else option.meaning
             field = option.widget(self._draft.get(option.id, ""), meaning, option.id)
             self._fields[option.id] = field.set_class(option.wide, "wide")
@@ -168,6 +203,9 @@ class NewTask(Dialog):
     async def _make_plan(self) -> None:
         values = self._values
         request = request_from(values, self._deck.place.project)
+        if not (when := self._when) and not self._queued:
+            raise Refused("bad_when", "When is empty. Give a time, a window or a cron line.")
+        self._starts = await self._deck.mirror.client.call(ExplainWhen(when)) if when else ""
         if edits := kept.edits(values):
             request = edits.applied_to(request)
         elif task := proposal_from(values) or int(values.get(kept.asked(values), 0)):
@@ -192,14 +230,15 @@ class NewTask(Dialog):
 
     def _offer(self, plan: Plan) -> None:
         self._offered = _Offer(plan, self._values, os.urandom(16).hex())
-        self._plan.show(_plan_lines(plan))
+        starts = paragraphs(self._starts, "bold", text(f"{'Starts':<9}", MUTED))
+        self._plan.show([*(starts if self._starts else ()), *plan_lines(plan)])
         self._options.add_class("hidden")
         self.set_focus(self._text)
         self._show()
 
     async def _submit(self, offer: _Offer) -> None:
         try:
-            task = await self._deck.mirror.client.call(Submit(offer.plan), offer.command_id)
+            task = await self._send(offer)
         except Refused as refusal:
             self._offered = None
             self._show()
@@ -209,8 +248,9 @@ class NewTask(Dialog):
             raise Refused(
                 refusal.code, "The plan has changed. Read it and confirm again."
             ) from None
-        if offer.plan.request.architect:
+        if task and self._queued:
             self._queued(task)
+        if task and offer.plan.request.architect:
             self._draft[kept.asked(offer.values)] = str(task.id)
             if self.is_attached:
                 await self._make_plan()
@@ -218,7 +258,19 @@ class NewTask(Dialog):
         self.action_close()
         self._draft.clear()
         self._draft.update({each.id: offer.values[each.id] for each in OPTIONS if each.sticks})
-        self._queued(task)
+
+    async def _send(self, offer: _Offer) -> Task | None:
+        """None for what was scheduled. An architect is always asked at once."""
+        call, typed = self._deck.mirror.client.call, offer.values["when"].strip()
+        if not typed or offer.plan.request.architect:
+            return await call(Submit(offer.plan), offer.command_id)
+        if self._schedule:
+            change = EditSchedule(self._schedule, When.typed(typed), offer.plan)
+            row = await call(change, offer.command_id)
+        else:
+            [row] = await call(AddSchedules((offer.plan,), When.typed(typed)), offer.command_id)
+        self._deck.say(f"Schedule {row.id}: {row.next}." + " @ lists them." * bool(self._queued))
+        return None
 
     def _show(self) -> None:
         values, editing = self._values, not self._options.has_class("hidden")
@@ -239,7 +291,10 @@ class NewTask(Dialog):
         self._plan.refresh(layout=True)
         if editing:
             self._offered = None
-        go_on = ("enter", "queue it" if self._offered else "plan")
+        go_on = (
+            "enter",
+            ("schedule it" if self._when else "queue it") if self._offered else "plan",
+        )
         request = self._offered and self._offered.plan.request
         if request and request.architect:
             go_on = ("enter", "ask the architect")
@@ -247,12 +302,14 @@ class NewTask(Dialog):
             edit = [("space", "switch")]
         else:
             edit = [("ctrl+j", "new line")] if isinstance(self.focused, Prose) else []
+        if not editing and not request:
+            edit.append(("ctrl+o", "templates"))
         if request and not request.architect and not request.race:
             edit = [("ctrl+t", "edit packages")]
         self.offer(go_on, ("tab", "next" if editing else "options"), *edit, ("esc", "close"))
 
 
-def _plan_lines(plan: Plan) -> list[Line]:
+def plan_lines(plan: Plan) -> list[Line]:
     colours = {
         "Note": WARN,
         "Budget": f"bold {WARN}" if plan.outlook and plan.outlook.short else "",

@@ -1,0 +1,1 @@
+"""Starting work later: schedules, templates, and many tasks from one file."""

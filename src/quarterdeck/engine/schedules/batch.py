@@ -1,0 +1,160 @@
+"""Many tasks from one file: all of them, or none."""
+
+import asyncio
+import os
+import re
+import tomllib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING, Any, Literal
+
+import msgspec
+from msgspec.structs import replace
+
+from quarterdeck.config.load import read_text
+from quarterdeck.engine import budget_plans, progress
+from quarterdeck.engine.run import TaskRun
+from quarterdeck.engine.schedules import firing, templates
+from quarterdeck.model.errors import Refused
+from quarterdeck.model.plan import Plan, Request
+from quarterdeck.model.routing import Preset
+from quarterdeck.model.schedule import Planned
+from quarterdeck.model.task import Task
+from quarterdeck.store.rows import Confirmed, Receipt
+from quarterdeck.system.environment import Environment, expand_home
+
+if TYPE_CHECKING:
+    from quarterdeck.engine.engine import Engine
+
+MAX_TASKS = 200
+
+_HEADER = re.compile(r"""\s*\[\[\s*["']?task["']?\s*\]\]\s*(#.*)?""")
+_OTHER_FORMATS = (".csv", ".tsv", ".json", ".jsonl", ".yaml", ".yml")
+
+
+class Entry(msgspec.Struct, forbid_unknown_fields=True):
+    """A file cannot lower the sandbox, land or go over budget: those take the operator's flags."""
+
+    text: str | None = None
+    template: str | None = None
+    params: dict[str, str] | None = None
+    project: str | None = None
+    agent: str | None = None
+    model: str | None = None
+    effort: Literal["low", "medium", "high"] | None = None
+    preset: Preset | None = None
+    checks: tuple[str, ...] | None = None
+    rounds: int | None = None
+    timeout: float | None = None
+    priority: int | None = None
+    budget: float | None = None
+    workflow: str | None = None
+    team: bool | None = None
+    read_only: bool | None = None
+
+
+async def plan_file(
+    engine: "Engine", file: str, shared: Request, env: Environment
+) -> list[Planned]:
+    if shared.architect:
+        raise Refused("bad_option", "--architect plans one task, not a file of them.")
+    with _naming(file):
+        entries = await asyncio.to_thread(_read, file)
+    requests, planned = {}, []
+    for line, fields in entries:
+        with _naming(f"{file}, line {line}"):
+            entry = msgspec.convert(fields, Entry)
+            requests[line] = await _request(engine, entry, shared, os.path.dirname(file), env)
+    for line, request in requests.items():
+        with _naming(f"{file}, line {line}"):
+            plan = await budget_plans.make_plan(engine.planner, engine.budgets, request, env)
+        planned.append(Planned(line, plan))
+    return planned
+
+
+async def submit_all(
+    engine: "Engine", shown: Sequence[Plan], env: Environment, command: str
+) -> list[Task]:
+    if not 0 < len(shown) <= MAX_TASKS:
+        raise Refused("too_many", f"Give 1 to {MAX_TASKS} tasks at once.")
+    ready, tasks, state = [], [], engine.state
+    for plan in shown:
+        with _naming(plan.title):
+            plan = await engine.planner.confirm(replace(plan, outlook=None), env)
+            ready.append(await firing.with_attachments(engine, plan))
+    for number, (plan, attached, _) in enumerate(ready, state.last_task_id + 1):
+        with _naming(plan.title):
+            task = replace(progress.new_task(number, plan), attachments=attached)
+            tasks.append(budget_plans.admitted(engine.budgets, task, plan))
+    confirmed = [Confirmed(task.id, each.plan) for task, each in zip(tasks, ready, strict=True)]
+    for each in confirmed:
+        engine.adopt(each.plan)
+    saved = state.save(*tasks, *confirmed, Receipt(command, tasks))
+    for each in confirmed:
+        engine.intake.enlist(TaskRun(engine.context, each.task, each.plan, env))
+    await saved
+    return tasks
+
+
+@contextmanager
+def _naming(place: str) -> Iterator[None]:
+    try:
+        yield
+    except (Refused, msgspec.ValidationError, tomllib.TOMLDecodeError, RecursionError) as error:
+        code = error.code if isinstance(error, Refused) else "bad_file"
+        cause = str(error).replace("`$.", "`").replace("Object contains unknown field", "no key")
+        raise Refused(code, f"{place}: {cause.rstrip('.')}. Nothing was queued.") from None
+
+
+def _read(file: str) -> list[tuple[int, Any]]:
+    if "\0" in file or not os.path.lexists(file):
+        raise Refused("bad_file", "there is no such file")
+    if file.lower().endswith(_OTHER_FORMATS):
+        raise Refused("bad_file", "give a TOML file, or a text file with one task a line")
+    if "\0" in (text := read_text(file)):
+        raise Refused("bad_file", "it is not UTF-8 text; save the file with the encoding UTF-8")
+    lines = text.split("\n")
+    entries: list[tuple[int, Any]]
+    if file.lower().endswith(".toml") or any(map(_HEADER.fullmatch, lines)):
+        tables = tomllib.loads(text)
+        if stray := [key for key in tables if key != "task"]:
+            raise Refused("bad_file", f"`{stray[0][:80]}` is not within a [[task]]")
+        starts, tasks = list(_starts(lines)), tables.get("task", [])
+        if not isinstance(tasks, list) or len(starts) != len(tasks):
+            raise Refused("bad_file", "each task must start with a line [[task]]")
+        entries = list(zip(starts, tasks, strict=True))
+    else:
+        entries = [
+            (number, {"text": line.strip()})
+            for number, line in enumerate(lines, 1)
+            if line.split()[:1] not in ([], ["#"])  # "#12 is broken" is a task
+        ]
+    if not 0 < len(entries) <= MAX_TASKS:
+        raise Refused("bad_file", f"it must hold 1 to {MAX_TASKS} tasks, not {len(entries)}")
+    return entries
+
+
+def _starts(lines: list[str]) -> Iterator[int]:
+    """What looks like a header is none if the lines before it end within a string."""
+    headers, begun = [at for at, line in enumerate(lines) if _HEADER.fullmatch(line)], 0
+    if len(headers) > MAX_TASKS:
+        raise Refused("bad_file", f"it must hold 1 to {MAX_TASKS} tasks, not {len(headers)}")
+    for at in headers:
+        with suppress(tomllib.TOMLDecodeError):
+            tomllib.loads("\n".join(lines[begun:at]))
+            begun = at
+            yield at + 1
+
+
+async def _request(
+    engine: "Engine", entry: Entry, shared: Request, folder: str, env: Environment
+) -> Request:
+    own = {k: v for k, v in msgspec.structs.asdict(entry).items() if v is not None}
+    if ("text" in own) == ("template" in own) or ("params" in own and "text" in own):
+        raise Refused("bad_file", "a task has either `text`, or `template` and its `params`")
+    name, values = own.pop("template", None), own.pop("params", {})
+    if entry.project is not None:
+        own["project"] = os.path.join(folder, expand_home(entry.project, env))
+    if name is not None:
+        shared = templates.filled(await templates.find(engine.state, name), values, shared)
+    return replace(shared, **own | {"checks": (*shared.checks, *(entry.checks or ()))})

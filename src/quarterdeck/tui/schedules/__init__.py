@@ -1,0 +1,1 @@
+"""The Schedules screen, templates, and many tasks from one file."""

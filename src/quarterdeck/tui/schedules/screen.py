@@ -1,0 +1,186 @@
+"""The Schedules screen: what will start by itself, and when."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import TYPE_CHECKING
+
+from textual.app import ComposeResult
+from textual.content import Content
+
+from quarterdeck.model.errors import QuarterdeckError
+from quarterdeck.model.schedule import COLUMNS, ScheduleRow
+from quarterdeck.protocol import schedule_commands as commands
+from quarterdeck.tui.canvas import Canvas, Line, Pager, paragraphs, window
+from quarterdeck.tui.dialogs.new_task import NewTask, plan_lines
+from quarterdeck.tui.keyed import Key, KeyedScreen
+from quarterdeck.tui.look import BAD, GOOD, MUTED, WARN, list_row, text
+from quarterdeck.tui.schedules.drafts import draft_of
+from quarterdeck.tui.schedules.saved import Saved
+from quarterdeck.tui.work import in_background
+
+if TYPE_CHECKING:
+    from quarterdeck.tui.deck import Deck
+
+_WIDEST = (5, 22, 20, 16)
+_NEXT = COLUMNS.index("NEXT")
+_COLOURS = {"active": GOOD, "paused": WARN, "waiting": WARN, "done": MUTED}
+
+
+class ScheduleList(Canvas):
+    rows: Sequence[ScheduleRow] | None = None
+    cursor = _top = 0
+
+    def __init__(self, moved: Callable[[], None]) -> None:
+        super().__init__(id="table", classes="pane")
+        self._moved = moved
+
+    @property
+    def selected(self) -> ScheduleRow | None:
+        return self.rows[self.cursor] if self.rows else None
+
+    def update(self, rows: Sequence[ScheduleRow]) -> None:
+        known = self.selected.id if self.selected else None
+        self.rows = rows
+        self.cursor = next((at for at, row in enumerate(rows) if row.id == known), self.cursor)
+        self.move(0)
+
+    def move(self, rows: int) -> None:
+        self.cursor = max(min(self.cursor + rows, len(self.rows or ()) - 1), 0)
+        self._moved()
+        self.redraw()
+
+    def jump(self, to_end: bool) -> None:
+        self.move(len(self.rows or ()) * (1 if to_end else -1))
+
+    def captions(self) -> tuple[Content, Content]:
+        return text("Schedules"), text(f"times in {self.rows[0].zone}" if self.rows else "")
+
+    def draw(self) -> Sequence[Content]:
+        if not self.rows:
+            none = " Nothing is scheduled: a adds a task for later."
+            return [] if self.rows is None else [text(none, MUTED)]
+        cells = [COLUMNS, *(row.cells for row in self.rows)]
+        widths = [min(max(len(c[at]) for c in cells), most) for at, most in enumerate(_WIDEST)]
+        visible = window(self._top, self.cursor, self.size.height - 1, len(self.rows))
+        self._top = visible.start
+        drawn = [list_row(self._row(COLUMNS, widths, MUTED, MUTED), False)]
+        for at in visible:
+            row = self._row(cells[at + 1], widths, "", _COLOURS[self.rows[at].state])
+            drawn.append(list_row(row, at == self.cursor))
+        return drawn
+
+    def _row(self, cells: Sequence[str], widths: Sequence[int], style: str, next: str) -> Content:
+        parts = [
+            text(cells[at], next if at == _NEXT else style).truncate(width, ellipsis=True, pad=True)
+            for at, width in enumerate(widths)
+        ]
+        row = text("  ").join([*parts, text(cells[-1], style)])
+        return row.truncate(self.size.width - 1, ellipsis=True, pad=True)
+
+
+class SchedulesScreen(KeyedScreen):
+    def __init__(self, deck: "Deck") -> None:
+        super().__init__(deck, "schedules", KEYS)
+        self.table = ScheduleList(self._redraw)
+        self.detail = Pager(id="schedule", classes="pane")
+        self._call = deck.mirror.client.call
+        self._draft: dict[str, str] = {}
+        self._shown: int | None = None
+        self._following = 0  # the connection to the daemon that the list came by
+        self.saved = Saved(deck, self._draft, self.add)
+
+    def compose(self) -> ComposeResult:
+        yield from (self.table, self.detail, self.footer)
+
+    def on_mount(self) -> None:
+        self.deck.mirror.listen(self._follow_again)
+        self._follow_again()
+
+    def on_unmount(self) -> None:
+        self.deck.mirror.unlisten(self._follow_again)
+
+    @property
+    def row(self) -> ScheduleRow:
+        assert self.table.selected
+        return self.table.selected
+
+    async def add(self) -> None:
+        await self.deck.open(NewTask(self.deck, self._draft, None))
+
+    async def edit(self) -> None:
+        draft = draft_of(self.row.plan.request) | {"when": self.row.when.text}
+        await self.deck.open(NewTask(self.deck, draft, None, self.row.id))
+
+    def pause(self) -> None:
+        change = commands.EditSchedule(self.row.id, paused=self.row.state != "paused")
+        self.deck.verbs.start(partial(self._call, change))
+
+    async def run_now(self) -> None:
+        row = self.row
+
+        async def run() -> None:
+            task = await self._call(commands.RunSchedule(row.id))
+            self.deck.say(f"Task {task.id} is {task.word}. {task.message}".strip())
+
+        extra = row.when.kind == "cron" or row.state == "done"
+        effect = "This is an extra run." if extra else "This takes the place of its later run."
+        question = f"Run schedule {row.id} now?"
+        await self.deck.verbs.confirm(question, f"{row.plan.title}\n\n{effect}", "run it", run)
+
+    async def remove_schedule(self) -> None:
+        work = partial(self._call, commands.RemoveSchedule(self.row.id))
+        effect = f"{self.row.plan.title}\n\nThe tasks that it has started stay."
+        await self.deck.verbs.confirm(f"Remove schedule {self.row.id}?", effect, "remove it", work)
+
+    def _follow_again(self) -> None:
+        if self._following != self.deck.mirror.connections:
+            self._following = self.deck.mirror.connections
+            in_background(self, self._follow, "follow")
+
+    async def _follow(self) -> None:
+        try:
+            async for rows in self.deck.mirror.client.stream(commands.WatchSchedules()):
+                self.table.update(rows)
+                self.arrived.set()
+        except QuarterdeckError as error:
+            self.detail.show(list(paragraphs(f"This list is stale. {error.message}", BAD)))
+            self.arrived.set()
+
+    def _redraw(self) -> None:
+        row, lines = self.table.selected, list[Line]()
+        for label, value in row.details if row else ():
+            lines += paragraphs(value, "", text(f"{label:<9}", MUTED))
+        lines += plan_lines(row.plan) if row else ()
+        same, self._shown = row and row.id == self._shown, row.id if row else None
+        (self.detail.update if same else self.detail.show)(lines)
+        self.footer.redraw()
+
+
+def _why_none(view: SchedulesScreen) -> str | None:
+    return None if view.table.selected else "no schedule is selected"
+
+
+def _why_not_pause(view: SchedulesScreen) -> str | None:
+    return _why_none(view) or ("it has had its run" if view.row.state == "done" else None)
+
+
+# fmt: off
+KEYS: tuple[Key[SchedulesScreen], ...] = (
+    Key(("a", "n"), "Add a task for later", lambda v: v.add(), label="add"),
+    Key(("enter", "e"), "Edit this schedule", lambda v: v.edit(), _why_none, "edit"),
+    Key(("p",), "Pause or resume it", lambda v: v.pause(), _why_not_pause, "pause"),
+    Key(("r",), "Run it now", lambda v: v.run_now(), _why_none, "run now"),
+    Key(("x",), "Remove it", lambda v: v.remove_schedule(), _why_none, "remove"),
+    Key(("t",), "Use or remove a template", lambda v: v.deck.verbs.start(v.saved.choose),
+        label="templates"),
+    Key(("f",), "Take many tasks from a file", lambda v: v.saved.from_file(), label="file"),
+    Key(("j", "down"), "Next schedule", lambda v: v.table.move(1)),
+    Key(("k", "up"), "Previous schedule", lambda v: v.table.move(-1)),
+    Key(("g", "home"), "First schedule", lambda v: v.table.jump(False)),
+    Key(("G", "end"), "Last schedule", lambda v: v.table.jump(True)),
+    Key(("space", "pagedown"), "Down a page of the details", lambda v: v.page(v.detail, 1)),
+    Key(("b", "pageup"), "Up a page of the details", lambda v: v.page(v.detail, -1)),
+    Key(("?",), "List the keys, and run one", lambda v: v.help(), label="help", side="right"),
+    Key(("q", "esc", "@", "ctrl+c"), "Leave", lambda v: v.close(), label="back", side="right"),
+)
+# fmt: on
