@@ -1,41 +1,17 @@
 """Turning what the user wrote into checks."""
 
 import os
-import shlex
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
-from quarterdeck.config.settings import CheckSettings, CommandLine
+from quarterdeck.config.commands import split_command
+from quarterdeck.config.settings import CheckSettings
 from quarterdeck.model.errors import Refused
 from quarterdeck.model.plan import Check, NamedCheck
 
 MAX_CHECKS = 100
-_SHELL_OPERATORS = {"&&", "||", "|", ";", "&", ">", ">>", "<", "2>", "2>&1"}
-
-
-def split_command(command: CommandLine) -> tuple[str, ...]:
-    """Words as a shell would split them. No shell runs, so its operators are refused."""
-    argv = command
-    if isinstance(argv, str):
-        try:
-            operators = _SHELL_OPERATORS.intersection(shlex.split(argv, posix=False))
-        except ValueError:
-            operators = set()
-        if operators:
-            raise Refused(
-                "bad_command",
-                f"`{command}` uses `{min(operators)}`, but commands run without a shell. "
-                f"Give separate commands, or write: sh -c {shlex.quote(argv)}",
-            )
-        try:
-            argv = tuple(shlex.split(argv))
-        except ValueError as error:
-            raise Refused("bad_command", f"Cannot read `{command}`: {error}.") from None
-    if not argv or not argv[0] or any("\0" in word for word in argv):
-        raise Refused("bad_command", f"The command {command!r} is empty or holds a NUL character.")
-    return argv
 
 
 def declare(written: Iterable[str | CheckSettings | NamedCheck]) -> tuple[Check, ...]:

@@ -32,7 +32,7 @@ async def run_check(launcher: Launcher, check: Check, program: Program) -> Check
         result = replace(result, detail=NOT_STARTED, output=plain(error.message))
         skipped = check.optional or check.derived
         return replace(result, status="skip", optional=True) if skipped else result
-    result = replace(result, seconds=time.monotonic() - started)
+    result = replace(result, seconds=time.monotonic() - started - done.waited)
     if len(done.stdout) < KEPT_CHARACTERS:
         return _read(result, check, done.code, done.stdout)
     return await asyncio.to_thread(_read, result, check, done.code, done.stdout)

@@ -34,7 +34,8 @@ class Reading(Generic[S]):
 
     @property
     def blocked(self) -> bool:
-        return any(problem.critical for problem in self.problems)
+        """For every project."""
+        return any(problem.critical and not problem.project for problem in self.problems)
 
     def needing(self, key: str) -> S:
         """For a reader of one key, which must not get the default in place of a bad value."""

@@ -5,7 +5,9 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from quarterdeck.config.budget import BudgetSettings, time_zone
+from quarterdeck.config.commands import require_inside, split_command, split_commands
 from quarterdeck.config.hosts import HostSettings
+from quarterdeck.config.launcher import LauncherSettings
 from quarterdeck.config.notify import Notify
 from quarterdeck.config.routes import RouteSettings, Routing
 from quarterdeck.config.rules import Fetch, Rules
@@ -60,7 +62,9 @@ class TerminalSettings(Section, frozen=True):
 
 
 class CheckSettings(Section, frozen=True):
-    cmd: Annotated[CommandLine, Meta(description="The command; no shell runs")]
+    cmd: Annotated[
+        CommandLine, Meta(description="The command; no shell runs"), checked_by(split_command)
+    ]
     name: Annotated[str | None, Meta(description="What to call it; unset, its program")] = None
     timeout: Annotated[Seconds, Meta(description="Seconds that it may take")] = 600
     optional: Annotated[bool, Meta(description="Its failure only warns")] = False
@@ -72,10 +76,14 @@ class ProjectSettings(Section, frozen=True, forbid_unknown_fields=False):
     setup: Annotated[
         tuple[CommandLine, ...] | None,
         Meta(description="Commands that prepare each workspace; unset, they are derived"),
+        checked_by(split_commands),
         CRITICAL,
     ] = None
     copy: Annotated[
-        tuple[str, ...] | None, Meta(description="Ignored files that a workspace needs")
+        tuple[str, ...] | None,
+        Meta(description="Ignored files that a workspace needs"),
+        checked_by(require_inside),
+        CRITICAL,
     ] = None
     checks: Annotated[
         tuple[CheckSettings, ...] | None,
@@ -142,6 +150,9 @@ class Settings(Section, frozen=True):
     sandbox: Annotated[
         SandboxSettings, Meta(description="Grants to agents, set-up and checks"), CRITICAL
     ] = SandboxSettings()
+    launcher: Annotated[
+        LauncherSettings, Meta(description="Where agents, set-up and checks run"), CRITICAL
+    ] = LauncherSettings()
     budget: Annotated[BudgetSettings, Meta(description="Limits on API money"), CRITICAL] = (
         BudgetSettings()
     )

@@ -95,7 +95,7 @@ class Sieve:
             else:
                 elsewhere = "" if table == key else f", which goes {_place(table)}"
                 cause += f"; the nearest is `{nearest}`{elsewhere}"
-        self._lose((*key, name), cause, critical)
+        self._lose((*key, name), cause, critical, meant[0] if meant else None)
 
     def _meant(self, name: str, section: Shape, key: Key) -> tuple[Key, Shape] | None:
         """The key that is nearest in spelling: here, or else under a header that was missed."""
@@ -130,11 +130,20 @@ class Sieve:
         """What a project may not set is never in force, so its loss holds nothing up."""
         return shape.guards and not (shape.global_only and self._of_project)
 
-    def _lose(self, key: Key, cause: str, critical: bool) -> Any:
+    def _lose(self, key: Key, cause: str, critical: bool, meant: Key | None = None) -> Any:
         name = words.dotted(key)
         subject = f"`{one_line(visible(name), 200)}`" if key else "it"
-        self.problems.append(Problem(self._file, name, f"{subject} {cause}", critical))
+        project = (
+            key[1] if key[2:] and key[0] == "projects" and _is_a_projects(meant or key) else ""
+        )
+        self.problems.append(Problem(self._file, name, f"{subject} {cause}", critical, project))
         return _LOST
+
+
+def _is_a_projects(key: Key) -> bool:
+    """A rule or a budget that has slipped under a project's header was meant for them all."""
+    shape = shape_of(ProjectSettings).fields.get(key[2]) if key[2:] else None
+    return key[0] == "projects" and shape is not None and not shape.global_only
 
 
 def _advice(value: Any, shape: Shape, key: Key) -> str:

@@ -13,8 +13,11 @@ from quarterdeck.checks.run import run_check
 from quarterdeck.engine import confinement
 from quarterdeck.engine.board.endpoint import RELAY_NEEDS, Endpoint
 from quarterdeck.engine.confinement import Actor
+from quarterdeck.engine.countdown import Countdown
+from quarterdeck.engine.placement import Placement
 from quarterdeck.engine.run import Run
 from quarterdeck.model.env_files import is_env_file
+from quarterdeck.model.errors import QuarterdeckError
 from quarterdeck.model.findings import Finding
 from quarterdeck.model.plan import Check, Route
 from quarterdeck.model.status import Halt, Reason
@@ -48,6 +51,7 @@ class Site:
         if run.plan.request.in_place and (virtualenv := run.env.get("VIRTUAL_ENV")):
             tools.insert(0, os.path.join(virtualenv, "bin"))  # made for this very folder
         self._tools = tuple(tools)
+        self._placement = Placement(run, scratch) if run.plan.launcher else None
         self._checkout_secrets: list[str] | None = None
         self.needs_set_up = False  # what it had done to a copied file is gone
 
@@ -80,7 +84,9 @@ class Site:
         finally:
             await worktree.retire(commit, run.context.spares)
 
-    async def program(self, argv: Sequence[str], env: Environment, actor: Actor) -> Program:
+    async def program(
+        self, argv: Sequence[str], env: Environment, actor: Actor, idle: Countdown | None = None
+    ) -> Program:
         """That command line, confined as that kind of process is."""
         plan, first, last = self.run.plan, str(self._ports[0]), str(self._ports[-1])
         env = moved_to(env, plan.root, self.workspace.path, self.cwd)
@@ -89,7 +95,11 @@ class Site:
             await asyncio.to_thread(note_copies, self.workspace)
         confined = plan.sandbox != "none" and not confinement.confines_itself(plan, actor)
         policy = await self._policy(actor) if confined else None
-        return Program(argv, self.cwd, env, policy, owner=self.run.label, tools=self._tools)
+        remote = None
+        if self._placement:
+            what = actor.agent if isinstance(actor, Route) else one_line(shlex.join(argv), 80)
+            remote = self._placement.ticket(self.name, what, idle)
+        return Program(argv, self.cwd, env, policy, self.run.label, self._tools, remote=remote)
 
     async def prepare(self, commit: str, install: bool = True) -> None:
         """Bring in submodules and copied files, and run the set-up. None of it is committed."""
@@ -171,8 +181,11 @@ class Site:
                 return await self._execute(check)
 
         async with workspace.under_test(commit):
-            async with asyncio.TaskGroup() as group:
-                running = [group.create_task(in_a_slot(check)) for check in checks]
+            try:
+                async with asyncio.TaskGroup() as group:
+                    running = [group.create_task(in_a_slot(check)) for check in checks]
+            except* QuarterdeckError as errors:  # such as a lost node, which is no verdict
+                raise errors.exceptions[0] from None
             results = [each.result() for each in running]
             if (
                 checks[1:]

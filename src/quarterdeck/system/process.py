@@ -3,12 +3,14 @@
 import asyncio
 import itertools
 import os
+import time
 import uuid
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager, suppress
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from subprocess import PIPE, STDOUT
+from typing import Protocol
 
 import psutil
 
@@ -29,6 +31,14 @@ class CannotStart(QuarterdeckError):
         super().__init__("cannot_start", f"Cannot start {program}: {cause}")
 
 
+class Remote(Protocol):
+    """A way to another machine: see `launch.py`."""
+
+    def start(
+        self, launcher: "Launcher", program: "Program", merge_stderr: bool
+    ) -> AbstractAsyncContextManager["Child"]: ...
+
+
 @dataclass(frozen=True)
 class Program:
     argv: Sequence[str]
@@ -39,6 +49,7 @@ class Program:
     tools: tuple[str, ...] = ()  # go first on its PATH, and are never searched for the sandbox
     must_finish: bool = False  # if the daemon dies, the next one waits for it
     trusted: bool = False  # our own git: whatever it leaves running, such as a signer, may stay
+    remote: Remote | None = None  # it is started, and confined, at the other end of that
 
     @property
     def leaves_nothing(self) -> bool:
@@ -51,6 +62,7 @@ class Finished:
     code: int | None  # None when it ran out of time
     stdout: bytes
     stderr: bytes
+    waited: float = 0  # seconds until it could start
 
 
 class _Streams(asyncio.subprocess.SubprocessStreamProtocol):
@@ -107,11 +119,15 @@ class Launcher:
         self._identity = f"{identity}:"
         self._marks = (f"{self._identity}{uuid.uuid4().hex[:8]}-{n}:" for n in itertools.count())
         self._untrusted: set[int] = set()
-        self.survivors: dict[str, list[int]] = {}  # by owner
+        self.survivors: dict[str, list[int | str]] = {}  # by owner
 
     @asynccontextmanager
     async def start(self, program: Program, merge_stderr: bool = False) -> AsyncIterator[Child]:
         """Run a program with piped streams. Leaving the block stops all that it started."""
+        if program.remote:
+            async with program.remote.start(self, program, merge_stderr) as far:
+                yield far
+            return
         mark = next(self._marks)
         argv, env = _command(program)
         if not program.trusted:
@@ -158,7 +174,9 @@ class Launcher:
     ) -> Finished:
         """Run to the end, keeping the last `keep` bytes of each stream."""
         stdout, stderr, code = bytearray(), bytearray(), None
+        asked = time.monotonic()
         async with self.start(program, merge_stderr) as child:
+            waited = time.monotonic() - asked
             child.stdin.write(stdin)
             child.stdin.close()
             with suppress(TimeoutError):
@@ -167,7 +185,7 @@ class Launcher:
                         read_tail(child.stdout, stdout, keep), read_tail(child.stderr, stderr, keep)
                     )
                     code = await child.wait()
-        return Finished(code, bytes(stdout), bytes(stderr))
+        return Finished(code, bytes(stdout), bytes(stderr), waited)
 
     async def run_trusted(self, program: Program, stdin: bytes) -> Finished:
         """Our own git, whose output we want whole and which has no time limit."""

@@ -11,6 +11,7 @@ import msgspec
 from quarterdeck.agents.probe import Prober
 from quarterdeck.daemon.doctor import machine, setup
 from quarterdeck.daemon.doctor.database import examine_database
+from quarterdeck.daemon.doctor.launcher import examine_launcher
 from quarterdeck.model.diagnosis import Diagnosis
 from quarterdeck.system.paths import Home
 from quarterdeck.system.process import Launcher
@@ -25,15 +26,26 @@ async def examine(home: Home, project: str, scratch: str) -> list[Diagnosis]:
     agents = asyncio.create_task(
         setup.examine_agents(Prober(launcher, folder()), settings, env, project, folder())
     )
-    database, git, sandbox, logout = await asyncio.gather(
+    database, git, sandbox, logout, nodes = await asyncio.gather(
         asyncio.to_thread(examine_database, Path(home.state, "quarterdeck.db")),
         machine.examine_git(launcher, env),
         machine.examine_sandbox(launcher, env, folder()),
         machine.examine_logout(launcher, env),
+        examine_launcher(launcher, settings, home, env, project, folder()),
     )
     terminal = machine.examine_terminal(settings)
     logins = setup.examine_logins(home, settings, env)
-    return [database, git, sandbox, terminal, *about_settings, *await agents, *logins, logout]
+    return [
+        database,
+        git,
+        sandbox,
+        *nodes,
+        terminal,
+        *about_settings,
+        *await agents,
+        *logins,
+        logout,
+    ]
 
 
 if __name__ == "__main__":
