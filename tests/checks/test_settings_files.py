@@ -1,9 +1,10 @@
 import pytest
 
 from quarterdeck.checks.acceptance import ACCEPTANCE_FILE, read_acceptance
-from quarterdeck.checks.declare import declare, split_command
+from quarterdeck.checks.declare import declare
 from quarterdeck.checks.stack import derive
 from quarterdeck.checks.template import settings_text
+from quarterdeck.config.commands import split_command
 from quarterdeck.config.load import load
 from quarterdeck.config.settings import CheckSettings, ProjectSettings
 from quarterdeck.model.errors import Refused

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 from quarterdeck.model.errors import Refused
@@ -73,3 +75,17 @@ def test_the_tester_can_be_told_to_mend_a_wrong_test(world, run):
     world.qd("send", task.id, mend, "--package", "tests", "--native")
     task = world.wait(task)
     assert task.status is Status.SUCCEEDED, task.message
+
+
+def test_a_conflict_in_an_acceptance_test_is_the_operators_to_resolve(world, run):
+    cheat = "! grep -q '<<<' tests/new.sh || echo true > tests/new.sh"
+    task = run(WRITE_TEST, f"cheap: echo right > answer; {cheat}")
+    world.commit({"tests/new.sh": "test -e README.md\n"})
+    world.qd("land", task.id)
+    task = world.wait(task)
+    assert (task.reason, task.landed) == ("conflict", False) and "tests/new.sh" in task.message
+    both = "test -e README.md && grep -q right answer\n"
+    Path(task.package("build").workspace, "tests/new.sh").write_text(both)
+    assert world.wait(world.call(commands.Recheck(task.id))).status is Status.SUCCEEDED
+    world.qd("land", task.id)
+    assert (world.project / "tests/new.sh").read_text() == both

@@ -163,9 +163,10 @@ def test_an_agent_cannot_allow_its_own_request(sandboxed, gate, native):
 
 
 def test_having_no_sandbox_is_confirmed_each_time_unless_the_settings_give_it(world):
-    task = world.run("$ false")
+    task = world.run("$ touch new", checks=("false",), rounds=0)
     world.native = False
-    for words in (["retry", task.id], ["rework", task.id, "Again"], ["send", task.id, "Again"]):
+    for verb, *text in (["retry"], ["rework", "Again"], ["send", "Again"], ["recheck"]):
+        words = [verb, task.id, *text]
         assert world.qd_json(*words, code=2)["error"] == "needs_native"
         assert world.qd(*words, "--native").returncode == 0
         world.wait(task)

@@ -30,7 +30,7 @@ def policy(top):
         writable=(f"{top}/state/work",),
         read_only=(f"{top}/state/work/.git",),
         hidden=(f"{top}/state", f"{top}/state/work/.env", f'{top}/odd") name'),
-        censored=(f"{top}/.npmrc",),
+        censored={f"{top}/.npmrc": "a=b\n"},
     )
 
 

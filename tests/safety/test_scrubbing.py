@@ -1,5 +1,7 @@
 """Secrets stay out of all that is kept, and the operator's words still arrive."""
 
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -7,8 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from quarterdeck.protocol import commands
+from quarterdeck.protocol.message_commands import Send
 from quarterdeck.system import scrub
 from quarterdeck.system.scrub import MARK
+from tests.inbox.desk import Desk, runs
 from tests.support.real_agents import real_agent
 
 KNOWN, COPIED = "walrus tusk 41", "Zq8uV3nB7kLm0Pw"
@@ -71,6 +75,55 @@ def test_a_brief_that_lost_its_secret_in_a_restart_is_not_run_without_it(world):
     world.kill_daemon()
     world.call(commands.SetPaused(False))
     assert "never stored" in world.wait(task).message
+
+
+def test_a_message_that_lost_its_secret_in_a_restart_is_not_delivered_without_it(world):
+    world.call(commands.SetPaused(True))
+    task = world.submit("$ touch first")
+    world.call(Send(task.id, said := f"$ echo {SHAPED} | wc -c > new"))
+    world.kill_daemon()
+    world.call(commands.SetPaused(False))
+    task = world.wait(task)
+    assert "Message 1 held a secret" in task.message and task.messages[0].receipt == "withdrawn"
+    task = world.wait(world.call(Send(task.id, said)))
+    assert int(world.git("show", f"{task.branch}:new")) == len(SHAPED) + 1
+
+
+def test_a_permission_shows_its_secret_while_it_waits_and_is_stored_without(world):
+    desk = Desk(world)
+    task = desk.submit(runs(f"deploy {SHAPED}"))
+    item = desk.next_item()
+    assert SHAPED in item.detail
+    world.qd("deny", item.id, f"Never use {SHAPED}")
+    world.wait(task)
+    world.close()
+    [database] = Path(world.home.state).glob("*.db")
+    with closing(sqlite3.connect(database)) as connection:
+        [(stored,)] = connection.execute("SELECT record FROM approvals")
+        assert f"deploy {MARK}" in stored and SHAPED not in "".join(connection.iterdump())
+
+
+def test_the_daemons_log_holds_no_secret(world):
+    world.env["SHOP_TOKEN"] = KNOWN
+    world.configure(f"notify.command = ['/missing/{KNOWN}/{SHAPED}']")
+    world.run("$ touch new")
+    world.close()
+    assert f"/missing/{MARK}/{MARK}" in Path(world.home.daemon_log).read_text()
+
+
+def test_ordinary_values_of_a_copied_env_file_are_not_taken_for_secrets():
+    ordinary = {
+        "AUTH_PROVIDER": "firebase",
+        "JWT_SECRET_NAME": "shop-signing",
+        "GOOGLE_APPLICATION_CREDENTIALS": "./service-account.json",
+        "MODEL": "gpt-4o-mini-2024-07-18",
+        "AWS_REGION": "ap-southeast-2",
+        "REDIS": "cache1.internal:6379",
+    }
+    secret = {"SIGNING": COPIED, "HOOK_TOKEN_PATH": "hooks/T4kQ9zLm2Vx8Rb", "DB_PASS": "otter-den"}
+    scrub.learn_env_file("".join(f"{n}={v}\n" for n, v in (ordinary | secret).items()))
+    assert [scrub.scrub(value) for value in ordinary.values()] == list(ordinary.values())
+    assert {scrub.scrub(value) for value in secret.values()} == {MARK}
 
 
 def test_claude_codes_shell_commands_do_not_get_its_key(sandboxed):

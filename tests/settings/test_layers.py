@@ -148,3 +148,28 @@ def test_a_follow_up_does_not_run_commands_that_its_task_landed(world):
     world.qd_json("config", "trust")
     assert world.qd_json("send", task.id, "$ touch y")
     assert len(world.qd_json("list")) == 2
+
+
+def test_a_mistake_in_one_projects_table_holds_up_only_that_project(world):
+    failed = world.run("$ false")
+    for mistake in ('chekcs = [{cmd = "true"}]', 'checks = [{cmd = "a && b"}]'):
+        world.configure(f'[projects."{world.project}"]\n{mistake}')
+        assert refusal(world.plan, "Tidy").code == "bad_settings"
+        assert world.qd("config").returncode == 1
+        world.configure(f'[projects."{world.root}/other"]\n{mistake}')
+        assert world.plan("Tidy") and world.qd("config").returncode == 0
+    assert world.qd_json("retry", failed.id)
+    for meant_for_all in ('rules.deny.commands = ["rm"]', "budgt.daily_usd = 1", "daily_usd = 1"):
+        world.configure(f'[projects."{world.root}/other"]\n{meant_for_all}')
+        assert refusal(world.plan, "Tidy").code == "bad_settings"
+
+
+def test_what_planning_would_refuse_cannot_be_set(world):
+    for key, value, cause in (
+        ("checks.1.cmd", "a && b", "without a shell"),
+        ("setup", '["a | b"]', "without a shell"),
+        ("copy", '["../x"]', "within the project"),
+    ):
+        with pytest.raises(Refused, match=cause):
+            world.call(ChangeSetting(str(world.project), "project", key, value))
+    assert not (world.project / "quarterdeck.toml").exists()

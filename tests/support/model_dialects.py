@@ -271,7 +271,9 @@ class ChatCompletions:
             yield from (chunk({"content": word}) for word in _words(step.argument or "..."))
         else:
             offered = [tool["function"] for tool in body.get("tools") or []]
-            name, arguments = _offered_call(step, {f["name"]: f.get("parameters", {}) for f in offered})
+            name, arguments = _offered_call(
+                step, {f["name"]: f.get("parameters", {}) for f in offered}
+            )
             function = {"name": name, "arguments": json.dumps(arguments)}
             call = {"index": 0, "id": _new_id("call"), "type": "function", "function": function}
             yield chunk({"tool_calls": [call]})

@@ -17,7 +17,7 @@ from quarterdeck.protocol.blocking import BlockingClient
 from quarterdeck.system.paths import Home
 
 QD = str(Path(sys.executable).with_name("qd"))
-_CONFIRMED_AGAIN = {"Retry", "Rework", "Send", "SendNow"}
+_CONFIRMED_AGAIN = {"Retry", "Rework", "Recheck", "Send", "SendNow"}
 
 
 class World:

@@ -133,7 +133,8 @@ def _next_steps(task: Task) -> Iterator[str]:
 def _remark(task: Task, package: Package) -> str:
     still_open = f"{len(package.open_items)} open" if package.open_items else ""
     facts = (str(package.spend), package.role, still_open, "wins" * (task.winner == package.id))
-    return ", ".join(filter(None, facts)) if task.packages[1:] else ""
+    node = f"on {package.node}" if package.node else ""
+    return ", ".join(filter(None, (*facts, node))) if task.packages[1:] else node
 
 
 def _agents(task: Task) -> str:

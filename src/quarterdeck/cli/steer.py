@@ -51,9 +51,10 @@ def rework(as_json: bool, task: int, text: str, wait: bool, native: bool) -> int
 @command("recheck")
 @_task
 @_wait
-def recheck(as_json: bool, task: int, wait: bool) -> int:
+@native_again
+def recheck(as_json: bool, task: int, wait: bool, native: bool) -> int:
     """Commit your own edits in a task's worktree, and run its checks with no agent."""
-    return _set_going(commands.Recheck(task), as_json, wait)
+    return _set_going(commands.Recheck(task, native), as_json, wait)
 
 
 @command("continue")

@@ -64,6 +64,4 @@ def _agent_in(argv: Sequence[str], services: Services, env: Environment) -> str:
     names = {VENDORS[agent].program: agent for agent in JOINERS}
     if argv and (agent := paths.get(argv[0]) or names.get(os.path.basename(argv[0]))):
         return agent
-    raise Refused(
-        "no_board", f"Only these agents can join the board: {', '.join(JOINERS)}."
-    )
+    raise Refused("no_board", f"Only these agents can join the board: {', '.join(JOINERS)}.")

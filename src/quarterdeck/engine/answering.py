@@ -8,7 +8,7 @@ from quarterdeck.engine.job import PackageJob
 from quarterdeck.model.status import Halt, Reason, Status
 
 
-def settle_answer(job: PackageJob) -> bool:
+async def settle_answer(job: PackageJob) -> bool:
     assert job.attempt
     answer, message = job.attempt.answer.strip(), "Answered"
     if not job.attempt.agent:
@@ -17,7 +17,7 @@ def settle_answer(job: PackageJob) -> bool:
         raise Halt(Reason.AGENT_FAILED, f"{job.package.agent} gave no answer.")
     elif job.has_author:
         if not (approves := reviewing.approves(answer)):
-            return _not_approved(job, answer, asks_changes=approves is False)
+            return await _not_approved(job, answer, asks_changes=approves is False)
         message = "Approved"
     if job.run.task.read_only and answer:
         job.run.update(answer=answer)
@@ -26,8 +26,9 @@ def settle_answer(job: PackageJob) -> bool:
     return True
 
 
-def _not_approved(job: PackageJob, answer: str, asks_changes: bool) -> bool:
+async def _not_approved(job: PackageJob, answer: str, asks_changes: bool) -> bool:
     """True if its job is over for now."""
+    seen = await reviewing.seen_by(job.run, job.package)
     verdict = "It asks for changes" if asks_changes else "It gave no verdict"
     job.close_attempt(Status.FAILED, Reason.REVIEW_FAILED, verdict)
     job.update(feedback=prompts.REVIEW_AGAIN if asks_changes else prompts.NO_VERDICT)
@@ -38,6 +39,6 @@ def _not_approved(job: PackageJob, answer: str, asks_changes: bool) -> bool:
     job.update(rounds_left=rounds - 1, message=verdict)
     if asks_changes:
         job.run.log(job.id, "fail", f"{verdict}; sent back.")
-        reviewing.send_findings(job.run, job.package, answer)
+        reviewing.send_findings(job.run, job.package, answer, seen)
         job.again = True
     return asks_changes

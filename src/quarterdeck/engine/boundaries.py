@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import shlex
 from contextlib import suppress
 
 from msgspec.structs import replace
@@ -19,6 +20,7 @@ from quarterdeck.system.sandbox import access_to, is_within
 
 _EVERYTHING = "all that you can"
 _NETWORK = "the network, loopback included; no hidden socket"
+_FROM_A_NODE = "the node's network; not the board, nor this machine's ports, sockets or local files"
 
 
 async def boundaries(
@@ -53,6 +55,8 @@ def _of(actor: Actor, plan: Plan, home: Home, env: Environment, unconfined: str)
         return replace(free, enforced_by="nothing: you run the tool yourself", confined=False)
     given, usual = confinement.environment(plan, actor, env), for_child(env)
     free = replace(free, variables=tuple(sorted(given.keys() - usual.keys())))
+    if plan.launcher:
+        free = replace(free, runs_on=f"a node, through {shlex.join(plan.launcher.argv)}")
     if plan.sandbox == "none":
         return replace(free, confined=False)
     if confinement.confines_itself(plan, actor):
@@ -76,7 +80,7 @@ def _of(actor: Actor, plan: Plan, home: Home, env: Environment, unconfined: str)
     unmade = (short(p) for p in route.state if not os.path.exists(p) and p in policy.writable)
     return replace(
         free,
-        enforced_by=plan.sandbox,
+        enforced_by=plan.sandbox + ", tried on the node at each start" * bool(plan.launcher),
         reads="all that you can, less what is hidden",
         writes=(*within("write", "none"), *within("write", "read"), *unmade, "its temp and cache"),
         read_only=within("read", "write"),
@@ -86,5 +90,5 @@ def _of(actor: Actor, plan: Plan, home: Home, env: Environment, unconfined: str)
             *[".env files in its workspace"] * in_workspace,
         ),
         censored=tuple(map(short, policy.censored)),
-        reaches=_NETWORK,
+        reaches=_FROM_A_NODE if plan.launcher else _NETWORK,
     )

@@ -15,7 +15,7 @@ from quarterdeck.engine.ledger import day_of, login_of, start_of
 from quarterdeck.engine.state import State
 from quarterdeck.model.money import NANO, Budget, Raise, nanos
 from quarterdeck.model.plan import Route
-from quarterdeck.model.status import Reason, Status
+from quarterdeck.model.status import Status
 from quarterdeck.model.task import Package, Task
 
 CENT = NANO // 100
@@ -148,9 +148,8 @@ class Budgets:
             if not (task := self._state.unfinished.get(task_id)):
                 return False
             package = task.package(name)
-            if package.status is Status.QUEUED:
-                return hold.early and package.reason is None
-            return package.status.working or package.reason is Reason.APPROVAL
+            about_to_start = package.status is Status.QUEUED and package.reason is None
+            return package.at_work or (hold.early and about_to_start)
 
         self._holds = {key: hold for key, hold in self._holds.items() if stands(*key, hold)}
         return self._holds

@@ -17,6 +17,7 @@ from quarterdeck.model.money import LedgerEntry, Usage
 from quarterdeck.model.status import Halt, Reason, Status
 from quarterdeck.model.text import count, one_line
 from quarterdeck.store.rows import Storable
+from quarterdeck.system.launch_child import NodeLost
 
 INTERRUPTED = Halt(
     Reason.DAEMON_STOPPED,
@@ -28,6 +29,8 @@ INTERRUPTED = Halt(
 def as_halt(error: Exception, run: TaskRun) -> Halt:
     if isinstance(error, Halt):
         return error
+    if isinstance(error, NodeLost):
+        return Halt(Reason.NODE_LOST, error.message, Status.INTERRUPTED)
     if isinstance(error, QuarterdeckError):
         return Halt(Reason.SETUP_FAILED, error.message)
     if isinstance(error, OSError):

@@ -12,12 +12,8 @@ from quarterdeck.model.plan import Grants, Plan, Route
 from quarterdeck.system.environment import Environment, expand_home, for_child, without_git_logins
 from quarterdeck.system.paths import Home, runtime_folder
 from quarterdeck.system.sandbox import Policy, existing, is_within
-from quarterdeck.system.sandbox_secrets import (
-    env_files,
-    named_places,
-    secret_places,
-    settings_with_credentials,
-)
+from quarterdeck.system.sandbox_censor import censored_files
+from quarterdeck.system.sandbox_secrets import env_files, named_places, secret_places
 
 Actor = Route | Literal["set-up", "checks"]
 
@@ -83,14 +79,15 @@ def policy(
     read_only = [plan.root, plan.install_root, os.path.join(workspace, ".git"), *route.protected]
     read_only += [] if in_place else [plan.git_dir]
     editable = [] if plan.reads_only(package) else [workspace]
-    guarded = existing(read_only)
-    editable += [path for path in (*route.state, *grants.write) if path not in read_only]
-    editable = [p for p in editable if p == workspace or os.path.realpath(p) not in guarded]
+    if further := [path for path in (*route.state, *grants.write) if path not in read_only]:
+        guarded = existing(read_only)
+        editable += [p for p in further if p == workspace or os.path.realpath(p) not in guarded]
     keep = kept_variables(plan, actor)
     opened = existing([*grants.read, *grants.write, *named_places(caller, keep)])
     own = (*route.state, *route.beside)
-    hidden = [*secret_places(caller, keep), *(p for p in plan.vendor_state if p not in own)]
-    settings = settings_with_credentials(
+    others = (path for path in plan.vendor_state if path not in own)
+    hidden = [*secret_places(caller, keep), *existing([*others, *secret_files])]
+    censored = censored_files(
         caller,
         "" if in_place else plan.root,
         os.path.join(plan.root, ".git") if in_place else plan.git_dir,
@@ -102,8 +99,8 @@ def policy(
         cache=os.path.join(home.folder("cache"), cache),
         writable=tuple(editable),
         read_only=(*read_only, workspace, *opened),
-        hidden=(*_ours(home), *(p for p in existing([*hidden, *secret_files]) if p not in opened)),
-        censored=tuple(file for file in settings if file not in opened),
+        hidden=(*_ours(home), *(path for path in hidden if path not in opened)),
+        censored={file: text for file, text in censored.items() if file not in opened},
     )
 
 

@@ -55,13 +55,15 @@ def reopened(run: TaskRun, task: Task) -> Task:
 
 
 def held(run: TaskRun, task: Task) -> tuple[Task, Approval]:
-    message = f"It waits for the operator's leave to {listing(list(task.unconfirmed), 'and')}."
+    needs = listing(list(task.unconfirmed), "and")
+    message = f"It starts once the operator allows it to {needs}."
     rows = "\n".join(f"{label:9}{value}" for label, value in plan_rows(run.plan))
     briefs = (run.plan.request.text, *(package.brief for package in run.plan.packages))
     feedback = (f"Feedback: {package.feedback}" for package in task.packages if package.feedback)
-    asks = f"Allow it to {listing(list(task.unconfirmed), 'and')}?"
-    detail = "\n\n".join((f"{asks} Deny cancels it.", rows, *dict.fromkeys(briefs), *feedback))
-    item = run.context.inbox.item(task.id, "plan", asks, detail)
+    detail = "\n\n".join(
+        ("Deny cancels it. The plan, and then the brief:", rows, *dict.fromkeys(briefs), *feedback)
+    )
+    item = run.context.inbox.item(task.id, "plan", f"Allow it to {needs}?", detail)
     task = replace(task, status=Status.NEEDS_USER, reason=Reason.UNCONFIRMED, message=message)
     return task, replace(item, deny_only=len(detail) > MAX_DETAIL)
 

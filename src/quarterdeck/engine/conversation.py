@@ -53,7 +53,8 @@ class Conversations:
     ) -> Task:
         run = await self._intake.open(task_id, env)
         attached = await self._attach(run, _still_queued(run.task, message_id).package, text)
-        message = replace(_still_queued(run.task, message_id), text=text, attachments=attached)
+        message = _still_queued(run.task, message_id)
+        message = replace(message, text=text, attachments=attached, secret_lost=False)
         return await self._save(mail.with_message(run.task, message), command)
 
     async def withdraw(self, task_id: int, message_id: int, env: Environment, command: str) -> Task:
@@ -113,8 +114,7 @@ class Conversations:
                 "not_now", f"Task {task.id} is being concluded or landed. Send it {when}."
             )
         if package.status.ended:
-            task = progress.updated(task, reopening.reopened(task, package, run.plan.rounds))
-            task = reopening.with_final_merge(task, package)
+            task = reopening.reopened_meanwhile(task, package, run.plan.rounds)
         task, closed = self._intake.release(run, task, [package.id])
         saved = self._state.save(task, *closed, Receipt(command, task))
         turn = self._intake.crew(run).run.turns.get(package.id)
@@ -171,7 +171,7 @@ class Conversations:
 
 def _addressee(task: Task, name: str | None) -> Package:
     named = [package for package in task.counted if name in (None, package.id)]
-    active = [p for p in named if p.status is not Status.QUEUED and not p.status.ended]
+    active = [p for p in named if p.at_work or p.status is Status.NEEDS_USER]
     if len(named) == 1 or len(active) == 1:
         return (active or named)[0]
     problem = f"has no package {name!r}" if name else "has several packages"

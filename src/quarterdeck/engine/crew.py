@@ -20,7 +20,6 @@ class Crew:
         self.jobs: set[asyncio.Task[None]] = set()  # each takes a slot
         self._on_change = on_change
         self._halt: Halt | None = None
-        self._lost: Halt | None = None  # how the others end, once one has won a race
         self._closing: asyncio.Task[None] | None = None
         self._closed = asyncio.Event()
         limit = f"It had worked for its limit of {duration(run.plan.timeout)}. Retry resumes it."
@@ -38,7 +37,7 @@ class Crew:
         status = progress.agent_status(package)
         began = package.started_at or now
         run.update_package(package.id, status=status, reason=None, message="", started_at=began)
-        self._spawn(self._work(PackageLoop(run, package.id)))
+        self._spawn(self._work(package.id))
 
     def start_delivery(self) -> None:
         """With every package ended: conclude the task, and land it if that is wanted."""
@@ -57,14 +56,16 @@ class Crew:
     async def closed(self) -> None:
         await self._closed.wait()
 
-    async def _work(self, loop: PackageLoop) -> None:
+    async def _work(self, name: str) -> None:
+        loop = PackageLoop(self.run, name)
         self._clock.start()
         try:
             await loop.work()
         except asyncio.CancelledError:
-            loop.halt(self._halt or self._lost or closing.INTERRUPTED)
+            loop.halt(self._halt or racing.loss(self.run.task, name) or closing.INTERRUPTED)
         except Exception as error:
-            loop.halt(self._halt or self._lost or closing.as_halt(error, self.run))
+            lost = racing.loss(self.run.task, name)
+            loop.halt(self._halt or lost or closing.as_halt(error, self.run))
         finally:
             self._clock.stop()
 
@@ -95,7 +96,6 @@ class Crew:
     def advance(self) -> None:
         """With no job left, close the task or deliver it, unless a package still waits."""
         if not self.stopping and (winner := racing.clear_winner(self.run.task)):
-            self._lost = racing.lost_to(winner)
             racing.declare(self.run, winner)
             for job in self.jobs:  # soon, so that one not yet begun can still record its end
                 asyncio.get_running_loop().call_soon(job.cancel)

@@ -76,4 +76,4 @@ async def try_on_base(run: Run, name: str, checks: Sequence[Check], base: str) -
 async def _key(run: Run, checks: Sequence[Check], base: str) -> str:
     plan, tree = run.plan, await (await run.repository()).tree_of(base)
     facts = (plan.git_dir, tree, plan.subfolder, plan.setup, plan.copy, plan.sandbox, checks)
-    return hashlib.sha256(msgspec.json.encode(facts)).hexdigest()
+    return hashlib.sha256(msgspec.json.encode((*facts, plan.launcher))).hexdigest()

@@ -63,7 +63,10 @@ async def _choose_start(run: TaskRun, name: str) -> None:
 
 async def bring_up_to_date(run: TaskRun, name: str) -> bool:
     """A reader is given the earlier work as it now is. False if that must first be resolved."""
+    earlier = run.task.before(run.task.package(name))
     start, conflicts = await _earlier_work(run, name)
+    if run.task.before(run.task.package(name)) != earlier:
+        return False  # some of it was sent back meanwhile, perhaps with another reader's conflicts
     if conflicts:
         run.log(name, "note", f"What it is to read conflicts in {', '.join(conflicts[:10])}.")
         reviewing.send_conflicts(run, run.task.package(name), start, conflicts)

@@ -43,6 +43,7 @@ class PackageLoop:
         job = self._job
         await test_first.catch_up(job.run, job.id)
         workspace = await open_workspace(job.run, job.id)
+        await test_first.require_resolved(job.run, job.id)
         async with Site.open(job.run, job.id, workspace) as site:
             commit = job.package.commit
             assert commit
@@ -86,7 +87,7 @@ class PackageLoop:
         if agent:
             await take_turns(job, site)
         if not site or package.read_only:
-            return settle_answer(job)
+            return await settle_answer(job)
         if not package.awaits_checks:
             try:
                 await commit_work(job, site)

@@ -13,7 +13,7 @@ from quarterdeck.config.keeper import Keeper
 from quarterdeck.config.layers import overlaid
 from quarterdeck.config.load import hold_new_work
 from quarterdeck.config.settings import Settings
-from quarterdeck.engine import attachments, test_first
+from quarterdeck.engine import attachments, placement, test_first
 from quarterdeck.engine.confinement import granted, native_by_settings
 from quarterdeck.engine.payers import Payers
 from quarterdeck.engine.recipe import Recipe, find_recipe
@@ -69,7 +69,7 @@ class Planner:
         return RouteTable(self.settings(), env, project, self._state.learning)
 
     def hold_new_work(self) -> None:
-        hold_new_work(self.keeper.reading().problems)
+        hold_new_work(each for each in self.keeper.reading().problems if not each.project)
 
     async def plan(self, request: Request, env: Environment, purse: Purse | None = None) -> Plan:
         plan = await self._payers.settle(await self._plan(request, env, purse=purse), env)
@@ -141,6 +141,7 @@ class Planner:
         prepares = not request.in_place and not request.read_only
         shown = {"setup": prepares, "copy": prepares, "checks": not request.read_only}
         copy = (*recipe.copy, *await included_files(git, checkout.root)) if prepares else ()
+        launcher = None if nowhere else placement.planned(settings.launcher, env)
         plan = Plan(
             request=request,
             title=one_line(scrub(plain(request.text).lstrip()[:TITLE_FROM])),
@@ -158,6 +159,7 @@ class Planner:
             idle_timeout=settings.idle_timeout,
             sandbox="none" if nowhere else await self._sandbox(request, checkout, settings, env),
             permissions="",
+            launcher=launcher,
             check_concurrency=recipe.check_concurrency,
             require_changes=recipe.require_changes and not request.read_only,
             vendor_state=catalog.vendor_state(settings, env),
@@ -169,6 +171,7 @@ class Planner:
             notes=(
                 *(problem.message for problem in recipe.problems),
                 *(() if request.read_only else recipe.notes),
+                *placement.notes(launcher, env),
             ),
         )
         return plan, recipe
@@ -237,7 +240,8 @@ class Planner:
             if request.unattended:
                 raise Refused("needs_sandbox", "--unattended works only inside a sandbox.")
             return "none"
-        if env.get("PATH") not in self._sandbox_works:
+        # Through a launcher, each job tries the sandbox on its own node.
+        if settings.launcher.kind == "local" and env.get("PATH") not in self._sandbox_works:
             if problem := await self._launcher.sandbox_problem(env, self._home.folder("temp")):
                 raise Refused(
                     "needs_native",

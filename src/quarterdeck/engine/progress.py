@@ -52,13 +52,13 @@ def ready(task: Task) -> Iterator[Package]:
         if done.issuperset(package.after):
             if package.status is Status.SUCCEEDED:
                 done.add(package.id)
-            elif package.status is Status.QUEUED:
+            elif package.status is Status.QUEUED and package.reason is not Reason.NODE_WAIT:
                 yield package
 
 
 def had_processes(task: Task) -> bool:
-    at_work = (p.status.working or p.reason is Reason.APPROVAL for p in task.packages)
-    return task.status.working or any(at_work)
+    at_work = any(package.at_work for package in task.packages)
+    return task.status.working or task.reason is Reason.NODE_WAIT or at_work
 
 
 def awaiting_login(task: Task) -> list[str]:

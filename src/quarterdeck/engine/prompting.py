@@ -5,7 +5,9 @@ from msgspec.structs import replace
 from quarterdeck.agents.contract import ANSWER_CHARACTERS
 from quarterdeck.engine import (
     cooldown,
+    mail,
     prompts,
+    reviewing,
     test_first,
 )
 from quarterdeck.engine.job import PackageJob
@@ -22,6 +24,7 @@ async def take_turns(job: PackageJob, site: Site | None) -> None:
     assert job.attempt
     told = False
     while True:
+        _withdraw_scrubbed_mail(job)
         turn = AgentTurn(job.run, site, job.attempt, job.checks)
         try:
             end = await turn.take(*await _prompt(job, told))
@@ -45,21 +48,26 @@ async def take_turns(job: PackageJob, site: Site | None) -> None:
             return
 
 
+def _withdraw_scrubbed_mail(job: PackageJob) -> None:
+    """The agent would take the mark for the secret."""
+    if lost := [each.id for each in mail.queued(job.run.task, job.id) if each.secret_lost]:
+        job.run.context.state.save(mail.marked(job.run.task, lost, "withdrawn"))
+        problem = f"Message {lost[0]} held a secret, which is never stored, and the daemon has"
+        raise Halt(Reason.DAEMON_STOPPED, f"{problem} restarted. Send it again.")
+
+
 async def _prompt(job: PackageJob, told: bool) -> tuple[str, tuple[Attachment, ...]]:
     """What goes before the messages that wait."""
     package, plan = job.package, job.run.plan
     if package.session:
         feedback = "" if told else package.feedback
         lead = feedback or ("" if job.has_mail else prompts.GO_ON)
-        return "\n\n".join(filter(None, (lead, prompts.reminder(plan, package)))), ()
+        reports = await _reports(job) if feedback == prompts.REVIEW_AGAIN else []
+        return "\n\n".join(filter(None, (*reports, lead, prompts.reminder(plan, package)))), ()
     if plan.secret_lost and not package.remarks and not job.has_mail:
         problem = "Its text held a secret, which is never stored, and the daemon has restarted."
         raise Halt(Reason.DAEMON_STOPPED, f"{problem} Submit it again, or send it the secret.")
-    database = job.run.context.state.database
-    attempts = await database.attempts(job.run.id) if package.after else []
-    route = job.run.route(job.id)
-    last = {a.package: a for a in attempts if a.package in package.after and a.answer}
-    reports = [prompts.report(attempt, route.can.board) for attempt in last.values()]
+    route, reports = job.run.route(job.id), await _reports(job)
     # A plain program gets the brief as it was written.
     plain_program = route.protocol == "command" or not route.can.files
     to_pass = () if job.spec.must_fail else job.checks
@@ -69,3 +77,15 @@ async def _prompt(job: PackageJob, told: bool) -> tuple[str, tuple[Attachment, .
         rules = f"{rules}\n\n{prompts.ask_for_verdict(job.run.task.base)}".strip()
     opening = prompts.opening(plan, package, reports, rules, not job.run.task.continues)
     return opening, job.run.task.attachments
+
+
+async def _reports(job: PackageJob) -> list[str]:
+    """Of its dependencies; and for a reviewer its author's, which may answer the findings."""
+    run, package = job.run, job.package
+    if not package.after:
+        return []
+    author = reviewing.author(run.task, package) if job.spec.reviews else None
+    names = (*package.after, author and author.id)
+    attempts = await run.context.state.database.attempts(run.id)
+    last = {each.package: each for each in attempts if each.package in names and each.answer}
+    return [prompts.report(attempt, run.route(job.id).can.board) for attempt in last.values()]

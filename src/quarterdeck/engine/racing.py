@@ -22,16 +22,22 @@ def clear_winner(task: Task) -> str | None:
     return leaders[0].id if task.race == "first" or unopposed else None
 
 
-def lost_to(winner: str) -> Halt:
+def loss(task: Task, name: str) -> Halt | None:
+    """How a package ends, once another has won."""
+    return _lost_to(task.winner) if task.winner and task.winner != name else None
+
+
+def _lost_to(winner: str) -> Halt:
     return Halt(Reason.LOST_RACE, f"{winner} passed first.", Status.CANCELLED)
 
 
 def declare(run: TaskRun, winner: str) -> None:
     """Those at work are left to whoever holds their jobs."""
     task = replace(run.task, winner=winner)
-    idle = [*task.parked, *(each for each in task.packages if each.status is Status.QUEUED)]
+    queued = (each for each in task.packages if each.status is Status.QUEUED and not each.at_work)
+    idle = [*task.parked, *queued]
     for package in idle:
-        task = progress.updated(task, progress.halted(package, lost_to(winner)))
+        task = progress.updated(task, progress.halted(package, _lost_to(winner)))
     names = {package.id for package in idle}
     closed = [item for item in run.context.inbox.withdrawals(run.id) if item.package in names]
     run.log(winner, "pass", "It wins the race.")

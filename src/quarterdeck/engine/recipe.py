@@ -3,13 +3,15 @@
 import os
 from dataclasses import dataclass
 from itertools import chain
-from pathlib import Path, PurePath
+from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 
 from quarterdeck.checks.acceptance import ACCEPTANCE_FILE, read_acceptance
-from quarterdeck.checks.declare import declare, distinct, split_command
+from quarterdeck.checks.declare import declare, distinct
 from quarterdeck.checks.stack import derive
+from quarterdeck.config.commands import split_commands
 from quarterdeck.config.layers import Layer, merged
 from quarterdeck.config.load import Reading, hold_new_work, read
 from quarterdeck.config.settings import ProjectSettings, Settings
@@ -51,7 +53,7 @@ class Recipe:
 def find_recipe(request: Request, root: str, users: Reading[Settings], env: Environment) -> Recipe:
     """Each setting comes from the project's file, else the user's settings, else the stack."""
     sources = find_sources(request.project, root, users, env)
-    problems = (*users.problems, *(sources.own.problems if sources else ()))
+    problems = problems_of(request.project, root, users, sources, env)
     hold_new_work(problems)
     values = merged(sources.layers) if sources else {}
     said = msgspec.convert(values, ProjectSettings)
@@ -71,8 +73,8 @@ def find_recipe(request: Request, root: str, users: Reading[Settings], env: Envi
     return Recipe(
         folder=folder,
         default_agent=values.get("default_agent"),
-        setup=tuple(map(split_command, stack.setup if said.setup is None else said.setup)),
-        copy=tuple(os.path.normpath(os.path.join(subfolder, _inside(n))) for n in said.copy or ()),
+        setup=split_commands(stack.setup if said.setup is None else said.setup),
+        copy=tuple(os.path.normpath(os.path.join(subfolder, n)) for n in said.copy or ()),
         checks=distinct((*extra, *given)),
         check_concurrency=said.check_concurrency or (1 if extra and stack.serial else 2),
         require_changes=said.require_changes is not False,
@@ -88,9 +90,7 @@ def find_sources(
 ) -> Sources | None:
     """Upwards, since submitting from a subfolder must not drop the project's checks."""
     by_folder = {
-        os.path.realpath(expand_home(path, env)): values
-        for path, values in users.values.get("projects", {}).items()
-        if "\0" not in path
+        _real(path, env): values for path, values in users.values.get("projects", {}).items()
     }
     for folder in _upwards(project, root):
         file, own = _in_folder(folder)
@@ -101,10 +101,28 @@ def find_sources(
     return None
 
 
+def problems_of(
+    project: str, root: str, users: Reading[Settings], sources: Sources | None, env: Environment
+) -> tuple[Problem, ...]:
+    """A mistake in the user's table for another project holds up only that one."""
+    folders = _upwards(project, root)
+    seen = (
+        replace(each, critical=False)
+        if each.project and _real(each.project, env) not in folders
+        else each
+        for each in users.problems
+    )
+    return (*seen, *(sources.own.problems if sources else ()))
+
+
 def top_of(project: str) -> str:
     """The top of its checkout, for what only looks at settings and must work without git."""
     folders = (Path(project), *Path(project).parents)
     return next((str(folder) for folder in folders if (folder / ".git").exists()), project)
+
+
+def _real(folder: str, env: Environment) -> str:
+    return "" if "\0" in folder else os.path.realpath(expand_home(folder, env))
 
 
 def _upwards(project: str, root: str) -> list[str]:
@@ -125,9 +143,3 @@ def _in_folder(folder: str) -> tuple[str, Reading[ProjectSettings] | None]:
         return file, None
     values = msgspec.json.decode(msgspec.json.encode(accepted))
     return foreign, Reading(accepted, {key: v for key, v in values.items() if v is not None})
-
-
-def _inside(name: str) -> str:
-    if PurePath(name).is_absolute() or ".." in PurePath(name).parts or not PurePath(name).parts:
-        raise Refused("bad_settings", f"`copy` takes paths within the project, not {name!r}.")
-    return name

@@ -10,7 +10,7 @@ from quarterdeck.engine.run import TaskRun
 from quarterdeck.model import abilities
 from quarterdeck.model.errors import Refused
 from quarterdeck.model.plan import Route
-from quarterdeck.model.status import Status
+from quarterdeck.model.status import Reason, Status
 from quarterdeck.model.task import Package, Task
 
 
@@ -57,6 +57,13 @@ def followed_up(run: TaskRun, task: Task, package: Package) -> Task:
     task = task.with_package(reopened(task, package, run.plan.rounds))
     task = progress.requeued(with_final_merge(task, package), run.plan.rounds)
     return task if run.plan.request.land else replace(task, land_into=None)
+
+
+def reopened_meanwhile(task: Task, package: Package, rounds: int) -> Task:
+    """While the rest runs. What it had blocked waits for it again."""
+    for blocked in [each for each in task.packages if each.reason is Reason.BLOCKED]:
+        task = task.with_package(reopened(task, blocked, rounds))
+    return with_final_merge(progress.updated(task, reopened(task, package, rounds)), package)
 
 
 def reopened(task: Task, package: Package, rounds: int) -> Package:

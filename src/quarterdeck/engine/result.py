@@ -5,7 +5,7 @@ import re
 from msgspec.structs import replace
 
 from quarterdeck.checks.run import checked, passed, summary
-from quarterdeck.engine import progress, prompts
+from quarterdeck.engine import progress, prompts, reviewing
 from quarterdeck.engine.findings import look_over
 from quarterdeck.engine.judging import Results
 from quarterdeck.engine.merging import merge_packages
@@ -19,12 +19,14 @@ NOWHERE = "(an answer)"  # stands where a result's commit would
 
 
 async def conclude(run: TaskRun) -> None:
-    """Give the task its result, or put it back in the queue with a merge to mend."""
+    """Give the task its result, or put it back in the queue for a review or a merge."""
     last, base = run.task.mender, run.task.base
     if run.plan.nowhere:
         run.update(result=NOWHERE)
         return
     assert base and last.commit
+    if await reviewing.reopen_outdated(run):
+        return
     if run.task.read_only or run.task.is_whole(last):
         await _publish(run, last.commit, last.checks)
         return

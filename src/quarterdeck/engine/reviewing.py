@@ -24,12 +24,23 @@ def author(task: Task, reader: Package) -> Package | None:
     return next(reversed([each for each in writers if each.role != "tester"] or writers), None)
 
 
-def send_findings(run: TaskRun, reviewer: Package, findings: str) -> None:
-    """As a message, which reaches the author whether it has finished or is at work again."""
+async def seen_by(run: TaskRun, reader: Package) -> str | None:
+    """Its author's commit, if the reader's files have all of that."""
+    writer = author(run.task, reader)
+    assert writer and writer.commit and reader.commit
+    has_it = await (await run.repository()).contains(reader.commit, writer.commit)
+    return writer.commit if has_it else None
+
+
+def send_findings(run: TaskRun, reviewer: Package, findings: str, seen: str | None) -> None:
+    """As a message, which reaches the author whether it has finished or is at work again.
+
+    It is given the files that were reviewed, unless it has gone on from the commit that was `seen`.
+    """
     writer = author(run.task, reviewer)
     assert writer
     task = mail.posted(run.task, writer.id, prompts.findings(reviewer.id, findings), ())
-    _send_back(run, task, writer, reviewer.commit)
+    _send_back(run, task, writer, reviewer.commit if writer.commit == seen else writer.commit)
 
 
 def send_conflicts(run: TaskRun, reader: Package, merged: str, files: tuple[str, ...]) -> None:
@@ -37,6 +48,22 @@ def send_conflicts(run: TaskRun, reader: Package, merged: str, files: tuple[str,
     assert writer
     feedback = prompts.resolve(files, "The work on other parts of the task")
     _send_back(run, run.task, replace(writer, conflicts=files, feedback=feedback), merged)
+
+
+async def reopen_outdated(run: TaskRun) -> bool:
+    """An approval holds only for the work that it saw. True if some review must be done again."""
+    repository, outdated = await run.repository(), []
+    for reviewer in run.task.counted:
+        if reviewer.commit and run.plan.package(reviewer.id).reviews:
+            work = [p.commit for p in run.task.before(reviewer) if p.commit and not p.read_only]
+            if work and list(await repository.tips([reviewer.commit, *work])) != [reviewer.commit]:
+                outdated.append(reviewer)
+    for reviewer in outdated:
+        run.log(reviewer.id, "note", "The work has changed since it approved.")
+        again = reopening.reopened(run.task, reviewer, reviewer.rounds_left)
+        again = replace(again, feedback=prompts.REVIEW_AGAIN)
+        run.context.state.save(progress.updated(run.task, again))
+    return bool(outdated)
 
 
 def _send_back(run: TaskRun, task: Task, writer: Package, start: str | None) -> None:

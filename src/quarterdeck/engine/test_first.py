@@ -15,6 +15,7 @@ from quarterdeck.engine.merging import merge_packages
 from quarterdeck.engine.run import TaskRun
 from quarterdeck.model.errors import Refused
 from quarterdeck.model.plan import Check, Plan
+from quarterdeck.model.status import Halt, Reason, Status
 from quarterdeck.model.task import CheckResult
 from quarterdeck.model.text import one_line
 from quarterdeck.workspace.base import Workspace
@@ -106,18 +107,33 @@ def base_for(run: TaskRun, name: str, results: Sequence[CheckResult]) -> str | N
     return run.task.base if fails and name in held_packages(run.plan) else None
 
 
+async def require_resolved(run: TaskRun, name: str) -> None:
+    """An agent that resolved a conflict in an acceptance test could write what it liked there."""
+    package = run.task.package(name)
+    if package.by_hand or not package.conflicts:
+        return
+    if not (tests := sorted((await _locked(run, name)).intersection(package.conflicts))):
+        return
+    assert package.commit and package.merged
+    repository = await run.repository()
+    marked = await repository.with_markers(package.commit, tests)
+    touched = await repository.changed_files(package.merged, package.commit)
+    if left := [path for path in tests if path in marked or path not in touched]:
+        problem = (
+            f"Acceptance tests conflict, and its agent may not edit them: {', '.join(left[:10])}"
+        )
+        advice = f"Resolve that in {package.workspace}, then recheck"
+        raise Halt(Reason.CONFLICT, f"{problem}. {advice}.", Status.NEEDS_ATTENTION)
+
+
 async def undo_edits(run: TaskRun, name: str, workspace: Workspace, commit: str) -> bool:
     """Put back the acceptance tests that an agent's commit changed. True if there were any."""
     package = run.task.package(name)
-    testers = [p.id for p in run.plan.packages if p.must_fail and p.id != name]
-    if not testers:
+    if not (locked := await _locked(run, name)):
         return False
     assert package.commit
-    locked = set()
-    for tester in testers:
-        locked.update(_tests_among(run.plan, tester, await _changed(run, tester)))
     changed = await workspace.repository.changed_files(package.commit, commit)
-    if not (edited := sorted(locked.intersection(changed).difference(package.conflicts))):
+    if not (edited := sorted(locked.intersection(changed))):
         return False
     paths = "\0".join(f":(top,literal){path}" for path in edited)
     restore = ("restore", "--staged", "--worktree", f"--source={package.commit}")
@@ -125,6 +141,13 @@ async def undo_edits(run: TaskRun, name: str, workspace: Workspace, commit: str)
     names = one_line(", ".join(edited), 300)
     run.log(name, "fail", f"It edited acceptance tests, which were put back: {names}")
     return True
+
+
+async def _locked(run: TaskRun, name: str) -> set[str]:
+    locked = set()
+    for tester in (p.id for p in run.plan.packages if p.must_fail and p.id != name):
+        locked.update(_tests_among(run.plan, tester, await _changed(run, tester)))
+    return locked
 
 
 async def _changed(run: TaskRun, name: str) -> tuple[str, ...]:

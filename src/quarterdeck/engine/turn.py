@@ -160,7 +160,7 @@ class AgentTurn:
     @asynccontextmanager
     async def _start(self, argv: Sequence[str], added: Environment) -> AsyncIterator[Child]:
         assert self._site
-        program = await self._site.program(argv, {**self._env, **added}, self._route)
+        program = await self._site.program(argv, {**self._env, **added}, self._route, self._idle)
         async with self._run.context.launcher.start(program) as child:
             self._has_started()
             yield child

@@ -7,7 +7,16 @@ from quarterdeck.model.record import Record
 from quarterdeck.model.rules import Decider, Rule
 
 Kind = Literal[
-    "permission", "question", "login", "handoff", "stopped", "billing", "budget", "landing", "plan"
+    "permission",
+    "question",
+    "login",
+    "handoff",
+    "stopped",
+    "billing",
+    "budget",
+    "landing",
+    "plan",
+    "schedule",
 ]
 Outcome = Literal["allowed", "denied", "answered", "expired", "withdrawn"]
 
@@ -21,6 +30,7 @@ _HEADLINES = {
     "landing": "the landing is blocked",
     "plan": "a lead agent asks to start this",
     "budget": "a budget is spent",
+    "schedule": "a scheduled run could not start",
 }
 
 
@@ -55,6 +65,8 @@ class Approval(Record, frozen=True):
 
     @property
     def headline(self) -> str:
+        if self.about == "schedule":
+            return "its schedule's plan has changed"
         return _HEADLINES[self.kind].format(agent=self.agent or "the agent")
 
     @property

@@ -15,9 +15,11 @@ class Boundary(Record, frozen=True):
     censored: tuple[str, ...] = ()  # shown without their credentials
     variables: tuple[str, ...] = ()  # the secret-named ones that it gets
     confined: bool = True
+    runs_on: str = ""  # if not on this machine
 
     def rows(self) -> list[tuple[str, str]]:
         rows = {
+            "Runs on": self.runs_on,
             "Enforced by": self.enforced_by,
             "Reads": self.reads,
             "Hidden": ", ".join(self.hidden),

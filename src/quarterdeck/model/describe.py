@@ -41,6 +41,7 @@ def plan_rows(plan: Plan) -> list[tuple[str, str]]:
         "Checks": checks or [unchecked],
         "Limits": [f"{count(plan.rounds, 'rework round')}, {duration(plan.timeout)} of work"],
         "Budget": _budget(plan),
+        "Runs on": _launcher(plan),
         "Sandbox": [_sandbox(plan)],
         "Granted": _granted(plan),
         "Allowed": [plan.permissions],
@@ -84,6 +85,15 @@ def _budget(plan: Plan) -> list[str]:
         counted = f"each turn counts as {dollars(outlook.assumed)}, and cannot be stopped midway"
         rows.append(f"{', '.join(outlook.unwatched)} reports no cost: {counted}")
     return rows
+
+
+def _launcher(plan: Plan) -> list[str]:
+    if not plan.launcher:
+        return []
+    return [
+        f"a node, through {shlex.join(plan.launcher.argv)}",
+        "No board there, nor this machine's ports, local files or keyring.",
+    ]
 
 
 def _sandbox(plan: Plan) -> str:

@@ -21,6 +21,7 @@ class Message(Record, frozen=True):
     at: float
     receipt: Receipt = "queued"
     attachments: tuple[Attachment, ...] = ()
+    secret_lost: bool = False  # this is the stored copy, and its text was scrubbed
 
     @property
     def can_be_sent_again(self) -> bool:

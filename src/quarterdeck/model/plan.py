@@ -25,6 +25,13 @@ Billing = Literal["subscription-first", "api-only", "subscription-only"]
 Race = Literal["first", "all"]  # the first to pass wins, or all finish and the operator picks
 
 
+class LauncherPlan(Record, frozen=True):
+    """What agents, set-up and checks are started through."""
+
+    kind: Literal["slurm", "command"]
+    argv: tuple[str, ...]
+
+
 class Check(Record, frozen=True):
     name: str
     argv: tuple[str, ...]
@@ -227,6 +234,7 @@ class Plan(Record, frozen=True):
     idle_timeout: float
     sandbox: Sandbox
     permissions: str
+    launcher: LauncherPlan | None = None  # None runs it all on this machine
     check_concurrency: int = 2
     require_changes: bool = True
     vendor_state: tuple[str, ...] = ()  # every agent's state: each process sees only its own
@@ -246,6 +254,10 @@ class Plan(Record, frozen=True):
     def nowhere(self) -> bool:
         """No agent of it touches a file, so it has no workspace."""
         return not self.git_dir
+
+    def has_board(self, route: Route) -> bool:
+        """The board's socket does not reach a node."""
+        return route.can.board and not self.launcher
 
     def over_budget(self) -> "Plan":
         """The same plan, with going over confirmed."""

@@ -16,6 +16,7 @@ class Problem(Struct, frozen=True):
     key: str  # empty when the whole file is skipped
     cause: str
     critical: bool  # new work waits until it is mended
+    project: str = ""  # where it bears on one folder alone, that folder as it is written
 
     @property
     def message(self) -> str:

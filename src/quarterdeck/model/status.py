@@ -60,6 +60,8 @@ class Reason(StrEnum):
     LOST_RACE = "lost_race"
     MODEL_UNAVAILABLE = "model_unavailable"
     NO_CHANGES = "no_changes"
+    NODE_LOST = "node_lost"
+    NODE_WAIT = "node_wait"  # queued, though its job has begun and holds a slot
     OVER_BUDGET = "over_budget"
     PICK = "pick"
     REVIEW_FAILED = "review_failed"

@@ -98,6 +98,7 @@ class Package(Record, frozen=True):
     attempts: int = 0
     rounds_left: int = 0
     workspace: str | None = None  # the worktree, while it exists
+    node: str | None = None  # where a launcher last ran something of it
     prepared: str | None = None  # the commit at which set-up last ran in it
     start: str | None = None  # the commit that it began from
     commit: str | None = None  # its newest commit
@@ -118,6 +119,11 @@ class Package(Record, frozen=True):
     spend: Spend = Spend()
     started_at: float | None = None
     ended_at: float | None = None
+
+    @property
+    def at_work(self) -> bool:
+        """Its job holds a slot, though it may wait for an answer or a node."""
+        return self.status.working or self.reason in (Reason.APPROVAL, Reason.NODE_WAIT)
 
     @property
     def mismatch(self) -> str:
@@ -177,6 +183,8 @@ class Task(Record, frozen=True):
     scripted: bool = False
     delegated: bool = False  # an orchestrator submitted it
     unconfirmed: tuple[str, ...] = ()  # what the operator must allow before any of it starts
+    schedule: int | None = None  # of which it is a run
+    window: str = ""  # the hours within which it may first start
     started_at: float | None = None
     ended_at: float | None = None
 

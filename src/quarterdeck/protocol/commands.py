@@ -115,6 +115,7 @@ class Recheck(Call[Task], frozen=True):
 
     roles, once = OPERATOR, True
     task: int
+    native: bool = False
 
 
 class Continue(Call[Task], frozen=True):

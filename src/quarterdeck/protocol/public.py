@@ -21,7 +21,7 @@ def task(task: Task) -> Json:
         **_pick(task, "id title project status reason message branch checked landed"),
         **_pick(task, "changed_files priority after scripted created_at started_at ended_at"),
         **_pick(task, "in_place read_only answer pull_request continues continued_by winner"),
-        **_pick(task, "delegated unconfirmed"),
+        **_pick(task, "delegated unconfirmed schedule"),
         "messages": [message(each) for each in task.messages],
         "flags": [asdict(flag) for flag in task.flags],
         "landed_commit": task.landing.commit if task.landing and task.landed else None,

@@ -11,7 +11,7 @@ Environment = Mapping[str, str]
 
 _SECRET_NAME = re.compile(
     r"TOKEN(?!IZER)|SECRET|PASSW|PASSPHRASE|CREDENTIAL|APIKEY"
-    r"|(^|_)(KEYS?|AUTH|PASS|PAT|DSN|COOKIE)($|_)|_PWD$",
+    r"|(^|_)(KEYS?|AUTH|PASS|PAT|DSN|COOKIE|JWT)($|_)|_PWD$",
     re.IGNORECASE,
 )
 _ALWAYS_PASSED = re.compile(r"_PROXY$|^SSL_CERT_|_CA_(CERTS|BUNDLE)$", re.IGNORECASE)
@@ -35,7 +35,7 @@ def for_child(caller: Environment, keep: Collection[str] = ()) -> dict[str, str]
             continue
         if "@" in value and _REGISTRY.search(name) and not is_kept(name, keep):
             value = URL_LOGIN.sub("", value)  # with no address, the public registry would be asked
-        if not _is_secret(name, value) or is_kept(name, keep):
+        if not is_secret(name, value) or is_kept(name, keep):
             env[name] = value
     if virtualenv := caller.get("VIRTUAL_ENV"):
         folders = env.get("PATH", os.defpath).split(os.pathsep)
@@ -110,7 +110,7 @@ def expand_home(path: str, env: Environment) -> str:
     return os.path.expanduser(path)
 
 
-def _is_secret(name: str, value: str) -> bool:
+def is_secret(name: str, value: str) -> bool:
     return is_secret_name(name) or bool(URL_PASSWORD.search(value) and not _always_passed(name))
 
 

@@ -3,9 +3,9 @@
 import os
 import sys
 import tempfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 TEMP = "/tmp"  # where bubblewrap shows the private temp folder
@@ -44,7 +44,7 @@ class Policy:
     writable: tuple[str, ...] = ()
     read_only: tuple[str, ...] = ()
     hidden: tuple[str, ...] = ()
-    censored: tuple[str, ...] = ()  # settings files, which are shown without their credentials
+    censored: Mapping[str, str] = field(default_factory=dict)  # a file, and the text shown for it
     overlays: tuple[Overlay, ...] = ()
 
     def rules(self) -> dict[str, Access]:
@@ -64,7 +64,7 @@ def is_within(path: str, folder: str) -> bool:
 
 
 def existing(paths: Iterable[str]) -> list[str]:
-    return [os.path.realpath(path) for path in dict.fromkeys(paths) if os.path.exists(path)]
+    return [os.path.realpath(path) for path in dict.fromkeys(paths) if os.access(path, os.F_OK)]
 
 
 def cache_variables(temp: str, cache: str) -> dict[str, str]:

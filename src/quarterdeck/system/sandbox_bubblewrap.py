@@ -1,12 +1,13 @@
 """A policy as bubblewrap's mounts."""
 
 import os
+import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from quarterdeck.system.environment import Environment, expand_home
 from quarterdeck.system.sandbox import TEMP, Overlay, Policy, cache_variables, existing
-from quarterdeck.system.sandbox_secrets import censored_copies
+from quarterdeck.system.sandbox_censor import censored_copies
 
 _CACHE = f"{TEMP}/.cache"
 # Cargo keeps its downloads beside its programs and settings, and has no variable for them alone.
@@ -28,7 +29,8 @@ def confine(
             mounts[path] = ("--bind" if access == "write" else "--ro-bind", path)
         else:  # no device can be opened on such a mount, so reading the file is refused
             mounts[path] = ("--tmpfs",) if os.path.isdir(path) else ("--ro-bind", os.devnull)
-    for overlay in (*policy.overlays, *censored_copies(policy), *_caches(policy.cache, env)):
+    overlays = [*policy.overlays, *censored_copies(policy, rules), *_caches(policy.cache, env)]
+    for overlay in (*overlays, *_no_rehash(env)):
         mounts[overlay.target] = ("--bind" if overlay.writable else "--ro-bind", overlay.source)
     arguments = ["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"]
     for path in sorted(mounts):  # a parent sorts before what it holds
@@ -50,6 +52,14 @@ def _caches(cache: str | None, env: Environment) -> Iterator[Overlay]:
                     if not os.path.isdir(folder):
                         os.mkdir(folder)
                 yield Overlay(ours, os.path.realpath(theirs), writable=True)
+
+
+def _no_rehash(env: Environment) -> Iterator[Overlay]:
+    """pyenv rewrites its shims after each `pip install`, and fails it as they are read-only."""
+    root = expand_home(env.get("PYENV_ROOT", "~/.pyenv"), env)
+    for rehash in existing([f"{root}/libexec/pyenv-rehash"]):
+        if true := shutil.which("true", path=os.defpath):
+            yield Overlay(true, rehash, writable=False)
 
 
 def _covered_by_temp(paths: Sequence[str]) -> Iterator[str]:

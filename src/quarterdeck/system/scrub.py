@@ -3,12 +3,11 @@
 import logging
 import re
 from collections.abc import Iterator
-from functools import cache
 from itertools import chain
 from typing import Any, TypeVar, cast
 
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from quarterdeck.system.environment import URL_PASSWORD, Environment, is_secret_name
 from quarterdeck.system.scrub_patterns import begun_at, guessed, looks_random, shaped
@@ -24,6 +23,7 @@ PROSE = FOREIGN | {
     *("tests", "risks"),
 }
 
+_PLAIN = {str, int, float, bool}
 _HEAD = 4  # a value is looked for by this many characters, so a stream may show one fewer
 _MAX_HEADS = 2000
 _CONTEXT = 48  # of a stream, enough to hold the name that a value is given
@@ -32,6 +32,15 @@ _NOT_SECRET = re.compile(
     r"|postgres|password|changeme|localhost|disabled|required|development|production",
     re.IGNORECASE,
 )
+# Such as AUTH_PROVIDER=firebase: it says something of a secret, and is none.
+_ABOUT_ONE = re.compile(
+    r"_(PROVIDER|BACKEND|MODE|TYPE|METHOD|SCHEME|ALGORITHM|NAME|USER(NAME)?|FILE|PATH|DIR|SOCK"
+    r"|UR[LI]|DOMAIN|HOST|HEADER|PREFIX|ISSUER|AUDIENCE|SCOPES?|LIMIT|TTL|EXPIRY|EXPIRES_IN)$",
+    re.IGNORECASE,
+)
+_RELATIVE_PATH = re.compile(r"\.\.?/.*|[\w/-]+\.(json|pem|key|p12|txt|ya?ml)")
+# Names of models, regions and hosts mix letters and digits too, but in short runs.
+_LONG_RUN = re.compile(r"[A-Za-z0-9]{12,}")
 _ASSIGNMENT = re.compile(
     r"""^[ \t]*(?:export[ \t]+)?([\w.]+)[ \t]*=[ \t]*(?:"([^"]*)"|'([^']*)'|(.*?)(?: #.*)?$)""",
     re.MULTILINE,
@@ -45,7 +54,10 @@ def learn(env: Environment) -> None:
     for name, value in env.items():
         for password in URL_PASSWORD.findall(value) if "@" in value else ():
             _remember(password)
-        if is_secret_name(name):
+        if is_secret_name(name) and (
+            _has_random_run(value)
+            or not (_ABOUT_ONE.search(name) or _RELATIVE_PATH.fullmatch(value))
+        ):
             _remember(value)
 
 
@@ -53,7 +65,7 @@ def learn_env_file(text: str) -> None:
     """There, a value that looks random is a secret whatever its name."""
     for name, *forms in _ASSIGNMENT.findall(text):
         learn({name: (value := "".join(forms).strip())})
-        if len(value) >= 12 and " " not in value and looks_random(value):
+        if " " not in value and _has_random_run(value):
             _remember(value)
 
 
@@ -84,6 +96,10 @@ class Stream:
 class Formatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         return scrub(super().format(record))
+
+
+def _has_random_run(value: str) -> bool:
+    return any(map(looks_random, _LONG_RUN.findall(value)))
 
 
 def _remember(value: str) -> None:
@@ -143,14 +159,8 @@ def _walk(value: Any, fields: frozenset[str], prose: bool) -> Any:
     if not isinstance(value, Struct):
         return value
     changes = {}
-    for name, is_prose in _fields_of(type(value), fields):
-        old = getattr(value, name)
-        worth = old and (is_prose or isinstance(old, (tuple, list, Struct)))
-        if worth and (new := _walk(old, fields, is_prose)) is not old:
+    for name, old in zip(value.__struct_fields__, astuple(value), strict=True):
+        worth = old and (name in fields or type(old) not in _PLAIN)
+        if worth and (new := _walk(old, fields, name in fields)) is not old:
             changes[name] = new
     return replace(value, **changes) if changes else value
-
-
-@cache
-def _fields_of(kind: Any, fields: frozenset[str]) -> tuple[tuple[str, bool], ...]:
-    return tuple((name, name in fields) for name in kind.__struct_fields__)

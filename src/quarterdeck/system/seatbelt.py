@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from quarterdeck.system.environment import Environment
 from quarterdeck.system.sandbox import Access, Policy, cache_variables, existing
-from quarterdeck.system.sandbox_secrets import censored_copies
+from quarterdeck.system.sandbox_censor import censored_copies
 
 PROGRAM = "/usr/bin/sandbox-exec"  # never one from PATH
 
@@ -55,7 +55,7 @@ def confine(
     variables = {**env, **cache_variables(policy.temp, cache), "CARGO_HOME": f"{cache}/cargo"}
     rules = policy.rules()
     rules |= dict.fromkeys(existing([policy.temp, cache]), "write")
-    for copy in censored_copies(policy):
+    for copy in list(censored_copies(policy, rules)):
         name = os.path.basename(copy.target)
         if name != "config":  # git does not run without a repository's own
             rules |= {copy.target: "none", os.path.realpath(copy.source): "read"}

@@ -19,7 +19,7 @@ async def get_boundaries(
 
 
 async def confirm_native(services: Services, caller: Caller, task_id: int, native: bool) -> None:
-    """Before an ended task's agent starts again: having no sandbox is confirmed each time."""
+    """Before an ended task runs again: having no sandbox is confirmed each time."""
     state = services.engine.state
     if native and caller.role is not Role.OPERATOR:
         raise Refused("forbidden", "Only the operator can confirm running without a sandbox.")

@@ -11,7 +11,7 @@ from quarterdeck.config.layers import Layer, listed
 from quarterdeck.config.settings import ProjectSettings, Settings
 from quarterdeck.daemon.handlers.table import Caller, handles
 from quarterdeck.daemon.services import Services
-from quarterdeck.engine.recipe import PROJECT_FILE, Sources, find_sources, top_of
+from quarterdeck.engine.recipe import PROJECT_FILE, Sources, find_sources, problems_of, top_of
 from quarterdeck.engine.trust import command_rows, declared_by
 from quarterdeck.model.errors import Refused
 from quarterdeck.model.settings import Declared, Overview, ProjectCommands
@@ -65,13 +65,13 @@ def _overview(services: Services, project: str, env: Environment) -> Overview:
         project_file = _project_file(project, sources, env)
     layers = [Layer("global", file, users.values), *(sources.layers if sources else ())]
     settings = tuple(listed([each._replace(file=each.file or file) for each in layers]))
-    overview = Overview(file, project_file, settings, users.problems)
+    problems = problems_of(project, top_of(project), users, sources, env)
+    overview = Overview(file, project_file, settings, problems)
     if not sources:
         return overview
     declared, rows = _declared(sources), tuple(command_rows(sources.own.settings))
     commands = ProjectCommands(sources.file, planner.trust.standing(declared), rows, declared)
-    problems = (*users.problems, *sources.own.problems)
-    return replace(overview, problems=problems, commands=commands if declared else None)
+    return replace(overview, commands=commands if declared else None)
 
 
 def _sources(services: Services, project: str, env: Environment) -> Sources | None:

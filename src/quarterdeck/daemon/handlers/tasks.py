@@ -69,6 +69,7 @@ async def rework(services: Services, caller: Caller, command: commands.Rework) -
 
 @handles
 async def recheck(services: Services, caller: Caller, command: commands.Recheck) -> Task:
+    await confirm_native(services, caller, command.task, command.native)
     return await services.engine.recheck(command.task, caller.env, caller.command_id)
 
 

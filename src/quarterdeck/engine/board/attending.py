@@ -20,7 +20,7 @@ _NOTE = (
 @asynccontextmanager
 async def attending(run: TaskRun, site: Site) -> AsyncIterator[None]:
     route, boards = run.route(site.name), run.context.boards
-    if not route.can.board:
+    if not run.plan.has_board(route):
         yield
         return
     peer = Peer(f"{run.id}/{site.name}", route.agent, run.id)

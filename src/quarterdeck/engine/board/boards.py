@@ -110,5 +110,7 @@ class Boards:
 def _deaf(package: Package, plan: Plan) -> str | None:
     if package.status is Status.SUCCEEDED:
         return "has finished"
+    if plan.launcher:
+        return "runs on a node, which the board does not reach"
     route = package.route or plan.package(package.id).route
     return None if route.can.board else f"runs {route.agent}, which has no board"

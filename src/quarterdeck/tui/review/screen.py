@@ -19,6 +19,7 @@ from quarterdeck.protocol.commands import Recheck
 from quarterdeck.protocol.review_commands import LocateFile
 from quarterdeck.tui.actions import key_name
 from quarterdeck.tui.bars import Footer
+from quarterdeck.tui.boundaries import set_going
 from quarterdeck.tui.canvas import Canvas, paragraphs
 from quarterdeck.tui.delivery.verbs import Delivery
 from quarterdeck.tui.look import hint, hints, stylesheet, text
@@ -215,8 +216,7 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
         path, line, package = self.code.file.path, self.code.line, self.reader.scope.package
 
         async def recheck() -> None:
-            await call(Recheck(task_id))
-            self.close()
+            await set_going(self.deck, Recheck(task_id), lambda _: self.close())
 
         async def open_editor() -> None:
             found = await call(LocateFile(task_id, path, package))

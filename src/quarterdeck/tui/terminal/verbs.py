@@ -12,6 +12,7 @@ from quarterdeck.model.task import Task
 from quarterdeck.model.terminal import TerminalInfo
 from quarterdeck.protocol.commands import Recheck
 from quarterdeck.protocol.terminal_commands import ListTargets, OpenInWorktree, OpenTerminal
+from quarterdeck.tui.boundaries import set_going
 from quarterdeck.tui.hosts import tilde
 from quarterdeck.tui.look import short_word
 from quarterdeck.tui.terminal.pane import Opener
@@ -136,9 +137,11 @@ class TerminalVerbs:
         self._pane.adopt(opened)
 
     async def _recheck(self, task_id: int) -> None:
-        await self._call(Recheck(task_id))
-        self._deck.zoomed = False
-        self._verbs.show(task_id)
+        def show(_: Task) -> None:
+            self._deck.zoomed = False
+            self._verbs.show(task_id)
+
+        await set_going(self._deck, Recheck(task_id), show)
 
 
 def _shell_beside(terminal: TerminalInfo, task: Task | None) -> Opener:

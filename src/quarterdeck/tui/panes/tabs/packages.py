@@ -62,6 +62,9 @@ def fact_lines(task: Task, project: str) -> list[Line]:
         fact("Branch", text(task.branch))
     if task.pull_request:
         fact("PR", text(task.pull_request))
+    if placed := [package for package in task.packages if package.node]:
+        nodes = (f"{p.id} on {p.node}" if task.packages[1:] else f"{p.node}" for p in placed)
+        fact("Node", text(", ".join(nodes)))
     if task.winner:
         fact("Winner", text(task.winner))
     for package in task.packages:
