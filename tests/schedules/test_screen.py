@@ -52,14 +52,14 @@ class WithSchedules(Scene):
 @pytest.mark.parametrize("size", [(80, 24), (120, 36)], ids=["80x24", "120x36"])
 @pytest.mark.parametrize("name", SCREENS)
 def test_schedules(snap_compare, name, size):
-    steps = ["Edit src/export.py", ["@"], "x remove", *SCREENS[name]]
+    steps = ["Edit src/export.py", ["&"], "x remove", *SCREENS[name]]
     app = WatchedApp(WithSchedules().mirror, PLACE)
     assert snap_compare(app, terminal_size=size, run_before=playing(steps))
 
 
 async def test_a_schedule_is_added_edited_paused_run_and_removed_by_keyboard(world, screen):
     async with screen() as user:
-        user.press("@")
+        user.press("&")
         await user.sees("Nothing is scheduled")
         user.press("a", *"$ touch a", "tab", *"0 3 1 13 *", "enter")
         await user.sees("bad month")

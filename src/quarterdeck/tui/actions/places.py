@@ -28,7 +28,7 @@ PLACES = (
            lambda d: d.verbs.agents(), live, (*TASKS, "ledger", *TERMINALS)),
     Action("routes", ("M",), "routes", "See and edit the routes: models, quality and prices",
            lambda d: d.verbs.routes(), live, READING),
-    Action("schedules", ("@",), "schedules", "See and edit the tasks that start later",
+    Action("schedules", ("&",), "schedules", "See and edit the tasks that start later",
            lambda d: d.verbs.schedules(), live, READING),
     Action("rules", ("F",), "rules", "See your allow, ask and deny rules, and try them",
            lambda d: d.verbs.rules(), live, READING),

@@ -269,7 +269,7 @@ class NewTask(Dialog):
             row = await call(change, offer.command_id)
         else:
             [row] = await call(AddSchedules((offer.plan,), When.typed(typed)), offer.command_id)
-        self._deck.say(f"Schedule {row.id}: {row.next}." + " @ lists them." * bool(self._queued))
+        self._deck.say(f"Schedule {row.id}: {row.next}." + " & lists them." * bool(self._queued))
         return None
 
     def _show(self) -> None:

@@ -181,6 +181,6 @@ KEYS: tuple[Key[SchedulesScreen], ...] = (
     Key(("space", "pagedown"), "Down a page of the details", lambda v: v.page(v.detail, 1)),
     Key(("b", "pageup"), "Up a page of the details", lambda v: v.page(v.detail, -1)),
     Key(("?",), "List the keys, and run one", lambda v: v.help(), label="help", side="right"),
-    Key(("q", "esc", "@", "ctrl+c"), "Leave", lambda v: v.close(), label="back", side="right"),
+    Key(("q", "esc", "&", "ctrl+c"), "Leave", lambda v: v.close(), label="back", side="right"),
 )
 # fmt: on
