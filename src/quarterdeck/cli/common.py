@@ -8,8 +8,9 @@ from typing import Any, overload
 import click
 import msgspec
 
+from quarterdeck.cli.spelling import marks
 from quarterdeck.model.errors import Refused
-from quarterdeck.model.text import plain
+from quarterdeck.model.text import cells, padded, plain
 from quarterdeck.protocol.blocking import BlockingClient
 from quarterdeck.protocol.remote import RemoteHome, expand_user
 from quarterdeck.system.paths import Home
@@ -116,5 +117,6 @@ def local_path(path: str) -> str:
 def table(rows: Iterable[Sequence[str]]) -> str:
     """Columns lined up. The last is left ragged, so it may hold text of any width."""
     rows = list(rows)
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)][:-1]
-    return "\n".join("  ".join([*map(str.ljust, row, widths), row[-1]]).rstrip() for row in rows)
+    widths = [max(map(cells, column)) for column in zip(*rows, strict=True)][:-1]
+    lines = ("  ".join([*map(padded, row, widths), row[-1]]).rstrip() for row in rows)
+    return marks("\n".join(lines))

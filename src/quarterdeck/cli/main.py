@@ -12,48 +12,104 @@ import click  # noqa: E402
 
 from quarterdeck import __version__  # noqa: E402
 from quarterdeck.cli.common import print_json, tell  # noqa: E402
+from quarterdeck.cli.spelling import fit_terminal  # noqa: E402
 from quarterdeck.model.errors import QuarterdeckError, Refused  # noqa: E402
 
+# By heading of `qd --help`, then by module.
+HEADINGS = {
+    "Start work": {
+        "submit": ("plan", "run"),
+        "schedule": ("schedule",),
+        "template": ("template",),
+        "team": ("roles", "workflows"),
+        "screen": ("demo",),
+    },
+    "Follow it": {
+        "look": ("list", "show", "wait", "log", "report"),
+        "diff": ("diff",),
+        "board": ("board",),
+        "term": ("term",),
+    },
+    "Steer it": {
+        "inbox": ("approvals", "allow", "deny"),
+        "talk": ("send", "interrupt", "messages"),
+        "steer": (
+            "continue",
+            "cancel",
+            "retry",
+            "rework",
+            "recheck",
+            "priority",
+            "pause",
+            "resume",
+        ),
+    },
+    "Deliver it": {
+        "deliver": ("verify", "land", "undo", "pr"),
+    },
+    "Agents and money": {
+        "agents": ("agents",),
+        "routes": ("routes",),
+        "cost": ("cost",),
+        "rules": ("rules",),
+        "boundaries": ("boundaries",),
+        "mcp": ("mcp",),
+    },
+    "Set-up and upkeep": {
+        "init": ("init",),
+        "config": ("config",),
+        "hosts": ("hosts",),
+        "completion": ("completion",),
+        "doctor": ("doctor",),
+        "service": ("daemon",),
+        "deliver": ("gc",),
+        "cost": ("prune",),
+    },
+}
 _MODULES = {
-    "submit": ("plan", "run"),
-    "schedule": ("schedule",),
-    "template": ("template",),
-    "team": ("roles", "workflows"),
-    "look": ("list", "show", "wait", "log", "report"),
-    "cost": ("cost", "prune"),
-    "diff": ("diff",),
-    "steer": ("cancel", "retry", "rework", "recheck", "continue", "priority", "pause", "resume"),
-    "talk": ("send", "interrupt", "messages"),
-    "deliver": ("verify", "land", "undo", "pr", "gc"),
-    "init": ("init",),
-    "config": ("config",),
-    "rules": ("rules",),
-    "inbox": ("approvals", "allow", "deny"),
-    "board": ("board",),
-    "term": ("term",),
-    "agents": ("agents",),
-    "mcp": ("mcp",),
-    "routes": ("routes",),
-    "doctor": ("doctor",),
-    "boundaries": ("boundaries",),
-    "hosts": ("hosts",),
-    "service": ("daemon",),
-    "screen": ("demo",),
+    name: module
+    for modules in HEADINGS.values()
+    for module, names in modules.items()
+    for name in names
 }
 
 
 class _LazyGroup(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return [name for names in _MODULES.values() for name in names]
+        return list(_MODULES)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        for module, names in _MODULES.items():
-            if cmd_name in names:
-                members = vars(importlib.import_module(f"quarterdeck.cli.{module}")).values()
-                return next(
-                    m for m in members if isinstance(m, click.Command) and m.name == cmd_name
-                )
-        return None
+        if cmd_name not in _MODULES:
+            return None
+        members = vars(importlib.import_module(f"quarterdeck.cli.{_MODULES[cmd_name]}")).values()
+        command = next(m for m in members if isinstance(m, click.Command) and m.name == cmd_name)
+        _summarise(command)
+        if ctx.resilient_parsing:  # the shell asks for completions
+            from quarterdeck.cli.completion import teach
+
+            teach(command)
+        return command
+
+    def get_params(self, ctx: click.Context) -> list[click.Parameter]:
+        if ctx.resilient_parsing:
+            from quarterdeck.cli.completion import teach
+
+            teach(self)
+        return super().get_params(ctx)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, _MODULES))
+        for heading, modules in HEADINGS.items():
+            listed = (self.get_command(ctx, name) for names in modules.values() for name in names)
+            with formatter.section(heading):
+                formatter.write_dl([(f"{c.name:{width}}", c.short_help or "") for c in listed if c])
+
+
+def _summarise(command: click.Command) -> None:
+    """The whole first sentence, which click would cut at the end of the line."""
+    command.short_help = command.get_short_help_str(limit=1000)
+    for inner in command.commands.values() if isinstance(command, click.Group) else ():
+        _summarise(inner)
 
 
 @click.group(
@@ -88,6 +144,7 @@ def qd(context: click.Context, project: str, host: str | None) -> None:
 
 def main() -> NoReturn:
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    fit_terminal()
     try:
         code = _run()
         sys.stdout.flush()

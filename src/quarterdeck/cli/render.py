@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from quarterdeck.cli.common import table
+from quarterdeck.cli.spelling import marks
 from quarterdeck.model import abilities
 from quarterdeck.model.describe import plan_rows
 from quarterdeck.model.disk import DiskUse
@@ -34,7 +35,7 @@ def task_list(tasks: Sequence[Task]) -> str:
 
 
 def headline(task: Task) -> str:
-    return f"{task.glyph} Task {task.id} {task.word}: {task.message or task.title}"
+    return f"{marks(task.glyph)} Task {task.id} {task.word}: {task.message or task.title}"
 
 
 def task(task: Task) -> str:
@@ -82,7 +83,8 @@ def messages(task: Task) -> list[str]:
 
 
 def verdict(verdict: Verdict) -> str:
-    head = f"{'✓' if verdict.passed else '✗'} {verdict.message} (tree {verdict.tree[:12]})"
+    mark = marks("✓" if verdict.passed else "✗")
+    head = f"{mark} {verdict.message} (tree {verdict.tree[:12]})"
     return "\n\n".join([head, *verdict_sections(verdict.checks, verdict.findings)])
 
 
@@ -109,7 +111,8 @@ def log(entries: Iterable[LogEntry], name_packages: bool) -> Iterator[str]:
         if entry.kind == "text":
             yield entry.text
         else:
-            yield f"{_LOG_MARKS[entry.kind]} " + entry.text.rstrip().replace("\n", "\n  ") + "\n"
+            mark = marks(_LOG_MARKS[entry.kind])
+            yield f"{mark} " + entry.text.rstrip().replace("\n", "\n  ") + "\n"
 
 
 def _next_steps(task: Task) -> Iterator[str]:

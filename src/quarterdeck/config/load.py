@@ -13,12 +13,11 @@ from typing import Any, Generic, TypeVar
 
 import msgspec
 
+from quarterdeck.config.glance import MAX_BYTES as MAX_BYTES
 from quarterdeck.config.settings import Section
 from quarterdeck.config.sieve import MAX_PROBLEMS, Sieve, Table
 from quarterdeck.model.errors import Refused
 from quarterdeck.model.settings import Problem
-
-MAX_BYTES = 4 * 1024 * 1024
 
 S = TypeVar("S", bound=Section)
 

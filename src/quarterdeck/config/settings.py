@@ -8,6 +8,7 @@ from quarterdeck.config.budget import BudgetSettings, time_zone
 from quarterdeck.config.commands import require_inside, split_command, split_commands
 from quarterdeck.config.hosts import HostSettings
 from quarterdeck.config.launcher import LauncherSettings
+from quarterdeck.config.look import Keys, LookSettings
 from quarterdeck.config.notify import Notify
 from quarterdeck.config.routes import RouteSettings, Routing
 from quarterdeck.config.rules import Fetch, Rules
@@ -159,6 +160,10 @@ class Settings(Section, frozen=True):
     rules: Annotated[Rules, Meta(description="What agents may do"), CRITICAL] = Rules()
     fetch: Annotated[Fetch, Meta(description="Where an agent's fetch tool may go")] = Fetch()
     notify: Annotated[Notify, Meta(description="Notifications")] = Notify()
+    look: Annotated[LookSettings, Meta(description="Colours, characters and mouse")] = (
+        LookSettings()
+    )
+    keys: Annotated[dict[str, Keys], Meta(description="By action id: `qd keys` lists them")] = {}
     terminal: Annotated[TerminalSettings, Meta(description="Terminals")] = TerminalSettings()
     agents: Annotated[
         dict[str, AgentSettings], Meta(description="An agent of your own, or a built-in one's copy")

@@ -33,6 +33,21 @@ def one_line(text: str, width: int = 80) -> str:
     return line if len(line) <= width else line[: width - 1] + "…"
 
 
+def cells(text: str) -> int:
+    """The columns that it takes in a terminal."""
+    if text.isascii():
+        return len(text)
+    from unicodedata import category, east_asian_width
+
+    spacing = (each for each in text if category(each) not in ("Mn", "Me", "Cf"))
+    return sum(2 if east_asian_width(each) in "WF" else 1 for each in spacing)
+
+
+def padded(text: str, width: int) -> str:
+    """`str.ljust`, in columns."""
+    return text + " " * (width - cells(text))
+
+
 def count(number: int, noun: str) -> str:
     return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
 

@@ -1,19 +1,6 @@
 """The other screens, and the dialogs that are about no one task."""
 
-from typing import TYPE_CHECKING
-
-from quarterdeck.tui.actions.base import (
-    PANES,
-    READING,
-    TASKS,
-    TERMINALS,
-    Action,
-    live,
-)
-
-if TYPE_CHECKING:
-    pass
-
+from quarterdeck.tui.actions.base import PANES, READING, TASKS, TERMINALS, Action, live
 
 # Laid out by hand, to read as a table.
 # fmt: off

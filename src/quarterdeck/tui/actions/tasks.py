@@ -67,7 +67,8 @@ STEERING = (
     Action("interrupt", ("s",), "stop turn", "Stop the agent's turn; the task waits for a message",
            lambda d: d.talk.interrupt(), of_task(abilities.why_not_interrupt), TASKS, ("run",)),
     Action("cancel", ("x",), "cancel", "Cancel the task and stop its processes",
-           lambda d: d.verbs.cancel(), of_task(abilities.why_not_cancel), TASKS, TASKS, danger=True),
+           lambda d: d.verbs.cancel(), of_task(abilities.why_not_cancel), TASKS, TASKS,
+           danger=True),
 )
 
 FOLLOWING = (
@@ -78,7 +79,8 @@ FOLLOWING = (
     Action("checks", ("v",), "checks", "Read the task's checks and their output",
            lambda d: d.verbs.read(Tab.CHECKS), selected, READING),
     Action("land_into", ("L",), "land into", "Land on another branch, or keep the commits",
-           lambda d: d.verbs.delivery.land_with_options(), of_task(abilities.why_not_land), READING),
+           lambda d: d.verbs.delivery.land_with_options(), of_task(abilities.why_not_land),
+           READING),
     Action("pull_request", ("P",), "pull request", "Push the task's branch and open a pull request",
            lambda d: d.verbs.delivery.pull_request(), of_task(abilities.why_not_land), READING),
     Action("rate", ("*",), "rate", "Rate the task's result, for the router",
