@@ -6,11 +6,11 @@ import shutil
 import socket
 import subprocess
 import tempfile
-import time
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from tests.support.needs import missing, need
+from tests.support.polling import eventually
 
 NODES = ("n1", "n2")
 
@@ -49,13 +49,6 @@ _NODE = 'mount -t tmpfs local "$0"; "$@" & wait'
 
 def _daemon(name):
     return shutil.which(name) or need(f"/usr/sbin/{name}")
-
-
-def eventually(condition):
-    """Slurm has no events to wait on."""
-    while not (result := condition()):
-        time.sleep(0.05)
-    return result
 
 
 class Cluster:

@@ -7,6 +7,7 @@ import pytest
 
 from quarterdeck.protocol import commands
 from quarterdeck.protocol.message_commands import Interrupt, Send, SendNow
+from tests.support.polling import eventually
 from tests.support.real_agents import real_agent
 
 PIXEL = (
@@ -54,6 +55,10 @@ def test_a_message_held_behind_a_permission_is_neither_lost_nor_doubled(agent, s
         assert world.call(commands.Cancel(task.id)).messages[0].receipt == "queued"
         world.call(commands.Retry(task.id))
     else:
+        # An agent saves its conversation a moment after it speaks.
+        eventually(
+            lambda: any(b"unheard-of" in f.read_bytes() for f in agent.state.rglob("*.jsonl"))
+        )
         world.kill_daemon()
         agent.start_daemon()
         assert world.wait(task).messages[0].receipt == "unknown"

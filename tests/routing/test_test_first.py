@@ -82,7 +82,9 @@ def test_a_conflict_in_an_acceptance_test_is_the_operators_to_resolve(world, run
     task = run(WRITE_TEST, f"cheap: echo right > answer; {cheat}")
     world.commit({"tests/new.sh": "test -e README.md\n"})
     world.qd("land", task.id)
+    world.qd_json("allow", world.qd_json("approvals")[0]["id"])
     task = world.wait(task)
+    assert task.status is Status.NEEDS_ATTENTION
     assert (task.reason, task.landed) == ("conflict", False) and "tests/new.sh" in task.message
     both = "test -e README.md && grep -q right answer\n"
     Path(task.package("build").workspace, "tests/new.sh").write_text(both)

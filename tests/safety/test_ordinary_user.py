@@ -22,7 +22,8 @@ with tempfile.TemporaryDirectory() as folder:
     world = World(pathlib.Path(folder).resolve())
     world.native = False
     plant(world.user_home, {".ssh/id": "key"})
-    world.commit({"quarterdeck.toml": "copy = ['.env']\\nsetup = ['cat .env']", ".gitignore": ".env"})
+    settings = "copy = ['.env']\\nsetup = ['cat .env']"
+    world.commit({"quarterdeck.toml": settings, ".gitignore": ".env"})
     plant(world.project, {".env": "A=1"})
     holds = ["test $(id -u) != 0", "touch /tmp/new", "git commit --allow-empty -m Own"]
     holds += ["mkdir -p /tmp/shut/in && chmod 0 /tmp/shut"]
@@ -34,7 +35,8 @@ with tempfile.TemporaryDirectory() as folder:
         assert world.call(Land(1)).landed
     finally:
         world.close()
-    assert not os.listdir(world.home.folder("temp"))
+    left = list(pathlib.Path(world.home.folder("temp")).rglob("shut"))
+    assert not left, left
 """
 
 

@@ -240,5 +240,7 @@ async def test_a_shell_split_from_a_worktree_can_run_its_checks(world):
         user.press(LEAVE, "|", *"touch mended; echo $((6 * 8))th", "enter")
         await user.sees("48th", "◨ 2:sh")
         user.press(LEAVE, "C")
+        await user.sees("no sandbox?")
+        user.press("y")
         await user.sees("succeeded")
     assert "mended" in world.git("ls-tree", world.wait(task).result)

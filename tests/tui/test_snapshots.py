@@ -61,7 +61,7 @@ SCREENS = {
     "permission": ({}, ["4"], "a allow"),
     "question": ({"approvals": (PERMISSION, QUESTION)}, ["4", "]"], "a answer", ["a"], "choose"),
     "ledger": ({}, ["5"], "of unknown cost"),
-    "zoom": ({}, ["+"], "esc back"),
+    "zoom": ({}, ["+"], "37 Drop Python 3.9      "),
     "filter": ({}, ["/", *"succ"], "/succ"),
     "plan": ({}, ["n", *TEXT, "enter"], "queue it"),
     "options": ({}, ["n", *TEXT, "tab", *"make lint"], "make lint"),

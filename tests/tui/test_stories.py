@@ -219,7 +219,7 @@ async def test_with_no_agent_the_first_screen_offers_the_demo(world, screen):
     world.env["PATH"] = str(world.root)
     open(world.home.config_file, "w").close()
     async with screen() as user:
-        await user.sees("No coding agent is installed", "@openai/codex", "D  Watch the demo")
+        await user.sees("No coding agent is installed", "A  Install an agent", "D  Watch the demo")
         await user.pilot.press("D")
         assert user.app.return_value == "demo"
 

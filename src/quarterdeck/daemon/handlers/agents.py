@@ -41,6 +41,7 @@ async def list_offers(services: Services, caller: Caller, command: commands.List
 @handles
 async def start_job(services: Services, caller: Caller, command: commands.StartJob) -> Job:
     overview, env = services.overview, caller.env
+    services.engine.planner.keeper.reading().needing("install_root")
     overview.status(command.agent, env)  # this may begin a sweep, which holds the shelf's lock
     await overview.jobs.swept()
     agent = overview.status(command.agent, env)
