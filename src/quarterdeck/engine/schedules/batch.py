@@ -2,19 +2,18 @@
 
 import asyncio
 import os
-import re
 import tomllib
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING, Any, Literal
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Literal
 
 import msgspec
 from msgspec.structs import replace
 
-from quarterdeck.config.load import read_text
 from quarterdeck.engine import budget_plans, progress
 from quarterdeck.engine.run import TaskRun
-from quarterdeck.engine.schedules import firing, templates
+from quarterdeck.engine.schedules import firing, task_file, templates
+from quarterdeck.engine.schedules.task_file import MAX_TASKS
 from quarterdeck.model.errors import Refused
 from quarterdeck.model.plan import Plan, Request
 from quarterdeck.model.routing import Preset
@@ -25,11 +24,6 @@ from quarterdeck.system.environment import Environment, expand_home
 
 if TYPE_CHECKING:
     from quarterdeck.engine.engine import Engine
-
-MAX_TASKS = 200
-
-_HEADER = re.compile(r"""\s*\[\[\s*["']?task["']?\s*\]\]\s*(#.*)?""")
-_OTHER_FORMATS = (".csv", ".tsv", ".json", ".jsonl", ".yaml", ".yml")
 
 
 class Entry(msgspec.Struct, forbid_unknown_fields=True):
@@ -59,7 +53,7 @@ async def plan_file(
     if shared.architect:
         raise Refused("bad_option", "--architect plans one task, not a file of them.")
     with _naming(file):
-        entries = await asyncio.to_thread(_read, file)
+        entries = await asyncio.to_thread(task_file.read, file)
     requests, planned = {}, []
     for line, fields in entries:
         with _naming(f"{file}, line {line}"):
@@ -104,46 +98,6 @@ def _naming(place: str) -> Iterator[None]:
         code = error.code if isinstance(error, Refused) else "bad_file"
         cause = str(error).replace("`$.", "`").replace("Object contains unknown field", "no key")
         raise Refused(code, f"{place}: {cause.rstrip('.')}. Nothing was queued.") from None
-
-
-def _read(file: str) -> list[tuple[int, Any]]:
-    if "\0" in file or not os.path.lexists(file):
-        raise Refused("bad_file", "there is no such file")
-    if file.lower().endswith(_OTHER_FORMATS):
-        raise Refused("bad_file", "give a TOML file, or a text file with one task a line")
-    if "\0" in (text := read_text(file)):
-        raise Refused("bad_file", "it is not UTF-8 text; save the file with the encoding UTF-8")
-    lines = text.split("\n")
-    entries: list[tuple[int, Any]]
-    if file.lower().endswith(".toml") or any(map(_HEADER.fullmatch, lines)):
-        tables = tomllib.loads(text)
-        if stray := [key for key in tables if key != "task"]:
-            raise Refused("bad_file", f"`{stray[0][:80]}` is not within a [[task]]")
-        starts, tasks = list(_starts(lines)), tables.get("task", [])
-        if not isinstance(tasks, list) or len(starts) != len(tasks):
-            raise Refused("bad_file", "each task must start with a line [[task]]")
-        entries = list(zip(starts, tasks, strict=True))
-    else:
-        entries = [
-            (number, {"text": line.strip()})
-            for number, line in enumerate(lines, 1)
-            if line.split()[:1] not in ([], ["#"])  # "#12 is broken" is a task
-        ]
-    if not 0 < len(entries) <= MAX_TASKS:
-        raise Refused("bad_file", f"it must hold 1 to {MAX_TASKS} tasks, not {len(entries)}")
-    return entries
-
-
-def _starts(lines: list[str]) -> Iterator[int]:
-    """What looks like a header is none if the lines before it end within a string."""
-    headers, begun = [at for at, line in enumerate(lines) if _HEADER.fullmatch(line)], 0
-    if len(headers) > MAX_TASKS:
-        raise Refused("bad_file", f"it must hold 1 to {MAX_TASKS} tasks, not {len(headers)}")
-    for at in headers:
-        with suppress(tomllib.TOMLDecodeError):
-            tomllib.loads("\n".join(lines[begun:at]))
-            begun = at
-            yield at + 1
 
 
 async def _request(

@@ -97,8 +97,8 @@ class Timetable:
         why = f"task {other.id}" if other else ""
         if task.window and task.started_at is None and not self._is_open(task.window):
             why = f"the window {task.window}"
-        message = f"Its schedule waits for {why}" if why else ""
-        if message != task.message and (why or task.message.startswith("Its schedule waits")):
+        message = f"{SCHEDULE_WAITS} {why}" if why else ""
+        if message != task.message and (why or task.message.startswith(SCHEDULE_WAITS)):
             self._state.save(replace(task, message=message))
         return bool(why)
 

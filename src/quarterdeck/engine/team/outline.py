@@ -13,7 +13,7 @@ from quarterdeck.engine.team import words
 LOOK_BACK = 1000  # characters, from an order word
 
 _HEADING = re.compile(r" {0,3}(#{1,6}) +(?=\S)")
-_ITEM = re.compile(
+ITEM = re.compile(
     r"(?P<indent> *)(?:[-*+•] +|(?P<number>\d{1,3}(?:[.)] +|\.(?=[^\x00-\x7f])|[、．）] *)"
     r"|[(（]\d{1,3}[)）] *|[一二三四五六七八九十]{1,3}、 *|[①-⑳] *"
     r"|(?i:step|phase) \d{1,3}[:.] +|第[一二三四五六七八九十\d]{1,3}步[：:，、]? *))"
@@ -40,7 +40,7 @@ class _Line(NamedTuple):
 
     @property
     def item(self) -> re.Match[str] | None:
-        return None if self.code else _ITEM.match(self.text.expandtabs(4))
+        return None if self.code else ITEM.match(self.text.expandtabs(4))
 
     @property
     def level(self) -> int:
@@ -55,7 +55,7 @@ class _Line(NamedTuple):
     def bare(self) -> str:
         """Without the marks of a heading or an item."""
         text = _HEADING.sub("", self.text, count=1) if self.level else self.text.expandtabs(4)
-        return text[found.end() if (found := _ITEM.match(text)) else 0 :].strip()
+        return text[found.end() if (found := ITEM.match(text)) else 0 :].strip()
 
 
 def outline(text: str) -> Outline:
@@ -96,7 +96,7 @@ def _sections(lines: Sequence[_Line]) -> list[tuple[range, int | None]]:
             if head.level < level:
                 aside = start != starts[0] and _is_context(head.bare)
             elif not aside and not _is_context(head.bare) and _asks(body):
-                counted = _ITEM.match(_HEADING.sub("", head.text))
+                counted = ITEM.match(_HEADING.sub("", head.text))
                 found.append((range(start, stop), len(found) + 1 if counted else None))
         if len(found) > 1:
             return found

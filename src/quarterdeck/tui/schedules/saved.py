@@ -16,6 +16,7 @@ from quarterdeck.tui.dialogs.menu import Entry, Menu
 from quarterdeck.tui.dialogs.new_task import plan_lines
 from quarterdeck.tui.dialogs.options import WHEN, request_from
 from quarterdeck.tui.dialogs.sheets import Field, Form
+from quarterdeck.tui.hosts import tilde
 from quarterdeck.tui.schedules.drafts import draft_of
 
 if TYPE_CHECKING:
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
 
 Typed = Mapping[str, str]
 
-_FILE = "One task a line, or [[task]] tables in TOML. All are shown before any is queued."
+_FILE = "One task a line, a Markdown list, or [[task]] tables in TOML. All are shown first."
 _SAVE = "The text and the options are saved. Each {{word}} in the text is a parameter."
 
 
@@ -107,7 +108,7 @@ class Saved:
         lines: list[Line] = []
         if when:
             lines += paragraphs(f"Each starts {await self._call(commands.ExplainWhen(when))}\n")
-        file = os.path.join(self._deck.place.project, os.path.expanduser(typed["file"].strip()))
+        file = os.path.join(self._deck.place.project, tilde.expand(typed["file"].strip()))
         planned = await self._call(commands.PlanFile(file, self._request()))
         for each in planned:
             lines += paragraphs(f"Line {each.line}: {each.plan.title}", "bold")
