@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from quarterdeck.engine import parking
 from quarterdeck.engine.budgets import Budgets
 from quarterdeck.engine.run import TaskRun
+from quarterdeck.model.order import urgency
 from quarterdeck.model.status import Reason
 from quarterdeck.model.task import Package
 
@@ -36,7 +37,7 @@ class BudgetGate:
         """Put back in the queue as much of the parked work as the budgets now pay for."""
         budgets = self._budgets
         asyncio.get_running_loop().call_soon(budgets.announce)  # once the dispatch is over
-        for run in sorted(waiting, key=lambda run: (-run.task.priority, run.id)):
+        for run in sorted(waiting, key=lambda run: urgency(run.task)):
             for package in run.task.parked:
                 if package.reason is not Reason.OVER_BUDGET:
                     continue

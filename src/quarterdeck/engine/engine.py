@@ -39,7 +39,7 @@ from quarterdeck.engine.toolbox.roster import Roster
 from quarterdeck.engine.validation import check_text
 from quarterdeck.model import abilities
 from quarterdeck.model.approval import Approval
-from quarterdeck.model.disk import DiskUse
+from quarterdeck.model.disk import RECLAIMING, DiskUse
 from quarterdeck.model.errors import Refused
 from quarterdeck.model.plan import Elsewhere, Plan
 from quarterdeck.model.rules import Decider
@@ -218,22 +218,26 @@ class Engine:
         return await self._acknowledge(task, command)
 
     async def disk_use(self) -> DiskUse:
-        return await reclaim.disk_use(self.context, self._settings().min_free_mb << 20)
+        with self.state.steps.step(RECLAIMING, "Measuring the worktrees"):
+            return await reclaim.disk_use(self.context, self._settings().min_free_mb << 20)
 
     async def reclaim(self, task_ids: tuple[int, ...], env: Environment) -> DiskUse:
         before = await self.disk_use()
         landed = dict.fromkeys(use.task for use in before.worktrees if use.reclaimable)
-        for task_id in task_ids or landed:
+        step, chosen = self.state.steps.step, task_ids or landed
+        for number, task_id in enumerate(chosen, 1):
             run = await self.open(task_id, env)
             if task_ids:
                 abilities.require(abilities.why_not_discard, run.task)
                 self.intake.require_vacant(run.task)
             if run.task.status.ended and self.intake.is_tidy(task_id):
-                with self.intake.tidying(task_id):
+                words = f"Removing the worktree of task {task_id} ({number} of {len(chosen)})"
+                with self.intake.tidying(task_id), step(RECLAIMING, words):
                     await reclaim.release_worktrees(run)
-        await self.context.spares.clear()
-        if not task_ids and not any(crew.jobs for crew in self._scheduler.crews.values()):
-            await remove_folder(self.context.home.folder("cache"))
+        with step(RECLAIMING, "Removing spare worktrees and caches"):
+            await self.context.spares.clear()
+            if not task_ids and not any(crew.jobs for crew in self._scheduler.crews.values()):
+                await remove_folder(self.context.home.folder("cache"))
         self._scheduler.wake()
         after = await self.disk_use()
         return replace(after, freed_bytes=max(0, before.bytes - after.bytes))

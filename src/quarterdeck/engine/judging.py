@@ -68,7 +68,7 @@ async def compare(site: Site, checks: Sequence[Check], results: Results, base: s
 async def try_on_base(run: Run, name: str, checks: Sequence[Check], base: str) -> None:
     """In a worktree of its own. A base that cannot be checked excuses nothing."""
     if not await run.context.state.database.baseline(await _key(run, checks, base)):
-        with suppress(Halt):
+        with suppress(Halt), run.step("Checking the base, to compare"):
             async with Site.borrow(run, name, base) as site:
                 await run_on_base(site, checks, base)
 

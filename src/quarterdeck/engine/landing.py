@@ -2,6 +2,8 @@
 
 import asyncio
 from collections import defaultdict
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 
 from msgspec.structs import replace
 
@@ -34,7 +36,7 @@ async def land(run: TaskRun, into: str) -> None:
         raise Halt(Reason.FLAGGED, f"It changes what judges it. Look, then land it.\n{listed}")
     await require_nothing_left_out(run)
     run.update(message=f"Landing on {into}")
-    async with _queues[run.plan.git_dir]:
+    async with _turn(run, f"Merging with {into}"):
         for _ in range(TRIES):
             if await _try(run, into):
                 break
@@ -56,7 +58,7 @@ async def reconcile(run: TaskRun) -> None:
 
 async def undo(run: TaskRun, command: str) -> Task:
     """Revert with a new commit. After a crash, undoing again finds nothing left to revert."""
-    async with _queues[run.plan.git_dir]:
+    async with _turn(run, "Reverting its commit"):
         abilities.require(abilities.why_not_undo, run.task)
         landing, repository = run.task.landing, await run.repository()
         assert landing
@@ -93,6 +95,14 @@ async def require_nothing_left_out(run: TaskRun) -> None:
         if isinstance(worktree, Worktree) and await worktree.edits_since(package.commit or ""):
             problem = f"{worktree.path} was edited after the checks."
             raise Halt(Reason.LANDING_BLOCKED, f"{problem} {advice}, or discard its worktree (gc).")
+
+
+@asynccontextmanager
+async def _turn(run: TaskRun, words: str) -> AsyncIterator[None]:
+    with run.step("Waiting for another landing"):
+        async with _queues[run.plan.git_dir]:
+            with run.step(words):
+                yield
 
 
 async def _tip(run: TaskRun, branch: str) -> str:

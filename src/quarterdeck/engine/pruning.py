@@ -1,6 +1,7 @@
 """Forgetting old tasks. Unlanded work is never touched, and neither is the ledger."""
 
 import asyncio
+import itertools
 import logging
 import time
 from collections.abc import AsyncIterator, Iterator
@@ -9,8 +10,10 @@ from pathlib import Path
 
 from quarterdeck.engine.reclaim import tasks_with_worktrees
 from quarterdeck.engine.run import Context
+from quarterdeck.model.disk import PRUNING
 from quarterdeck.model.errors import QuarterdeckError
 from quarterdeck.model.task import Task
+from quarterdeck.model.text import count
 
 PAGE = 500
 LOOK_SECONDS = 6 * 3600
@@ -55,14 +58,19 @@ class Pruner:
             gone = sorted(old)
             if not dry_run:
                 if gone:
-                    await state.forget(gone)
-                await asyncio.to_thread(self._remove_files, set(gone), used, before)
+                    with state.steps.step(PRUNING, f"Forgetting {count(len(gone), 'task')}"):
+                        await state.forget(gone)
+                with state.steps.step(PRUNING, "Removing their logs"):
+                    await asyncio.to_thread(self._remove_files, set(gone), used, before)
             return gone
 
     async def _newest_first(self) -> AsyncIterator[Task]:
         database, before = self._state.database, None
         await database.flushed()
-        while page := await database.newest_tasks(PAGE, before):
+        for read in itertools.count(0, PAGE):
+            with self._state.steps.step(PRUNING, f"Looking through the tasks ({read:,} so far)"):
+                if not (page := await database.newest_tasks(PAGE, before)):
+                    return
             before = page[-1].id
             for task in page:
                 yield task

@@ -66,7 +66,8 @@ async def _as_operator(run: TaskRun, what: str, argv: list[str], stdin: str = ""
     if bus := run.env.get("DBUS_SESSION_BUS_ADDRESS"):  # where a keyring holds gh's token
         env["DBUS_SESSION_BUS_ADDRESS"] = bus
     program = Program(argv, run.plan.root, env, trusted=True)
-    done = await run.context.launcher.run(program, stdin.encode(), SECONDS, keep=4000)
+    with run.step(what):
+        done = await run.context.launcher.run(program, stdin.encode(), SECONDS, keep=4000)
     if done.code != 0:
         cause = plain(done.stderr.decode(errors="replace")).strip() or "it gave no answer in time"
         raise QuarterdeckError("pull_request_failed", f"{what} failed: {cause}")

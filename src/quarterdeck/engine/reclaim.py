@@ -22,7 +22,8 @@ async def release_worktrees(run: TaskRun) -> None:
         if run.task.in_place or not package.workspace or run.context.occupied(package.workspace):
             continue
         try:
-            await _release(run, package)
+            with run.step("Removing its worktree"):
+                await _release(run, package)
         except (QuarterdeckError, OSError):
             logging.getLogger(__name__).exception("Cannot remove %s", package.workspace)
 

@@ -3,6 +3,7 @@
 import asyncio
 import os
 from collections.abc import Awaitable, Callable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -65,7 +66,11 @@ class Run:
         self.context, self.label, self.plan = context, label, plan
         self.env = env  # the caller's, secrets and all: it is never stored
         self.findings: dict[tuple[str, str], Findings] = {}  # by the two commits
+        self.subject = label  # under which its steps are shown
         self._repository: Repository | None = None
+
+    def step(self, words: str) -> AbstractContextManager[None]:
+        return self.context.state.steps.step(self.subject, words)
 
     def log(self, package: str, kind: LogKind, text: str) -> None:
         """Only a task has a log."""
@@ -89,7 +94,9 @@ class Run:
         if not path or os.path.lexists(path):
             path = self.folder("worktrees", name)
         spares = self.context.spares
-        return await Worktree.create(await self.repository(), path, self.ref(name), commit, spares)
+        repository = await self.repository()
+        with self.step("Making a worktree"):
+            return await Worktree.create(repository, path, self.ref(name), commit, spares)
 
 
 class TaskRun(Run):

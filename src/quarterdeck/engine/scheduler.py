@@ -17,6 +17,7 @@ from quarterdeck.engine.budgets import Budgets
 from quarterdeck.engine.crew import Crew
 from quarterdeck.engine.run import TaskRun
 from quarterdeck.engine.state import State
+from quarterdeck.model.order import urgency
 from quarterdeck.model.status import Halt, Reason, Status
 from quarterdeck.model.task import Package, Task
 
@@ -95,7 +96,7 @@ class Scheduler:
         if self._state.paused or (free := self._free_slots()) <= 0 or self._disk_is_full():
             return
         fit_here = self._fit_in_memory()
-        for task in sorted(self._state.unfinished.values(), key=_urgency):
+        for task in sorted(self._state.unfinished.values(), key=urgency):
             if not (crew := self.crews.get(task.id)):
                 continue
             here = not crew.run.plan.launcher
@@ -174,7 +175,3 @@ class Scheduler:
 
 def _age(task: Task) -> int:
     return task.id
-
-
-def _urgency(task: Task) -> tuple[int, int]:
-    return -task.priority, task.id

@@ -99,7 +99,8 @@ class Site:
         if self._placement:
             what = actor.agent if isinstance(actor, Route) else one_line(shlex.join(argv), 80)
             remote = self._placement.ticket(self.name, what, idle)
-        return Program(argv, self.cwd, env, policy, self.run.label, self._tools, remote=remote)
+        label, part = self.run.label, self.name
+        return Program(argv, self.cwd, env, policy, label, self._tools, remote=remote, part=part)
 
     async def prepare(self, commit: str, install: bool = True) -> None:
         """Bring in submodules and copied files, and run the set-up. None of it is committed."""
@@ -201,7 +202,9 @@ class Site:
 
     async def _execute(self, check: Check, actor: Actor = "checks") -> CheckResult:
         program = await self.program(check.argv, self._environment(actor), actor)
-        return await run_check(self.run.context.launcher, check, program)
+        what = f"Set-up: {shlex.join(check.argv)}" if actor == "set-up" else f"Check: {check.name}"
+        with self.run.step(what):
+            return await run_check(self.run.context.launcher, check, program)
 
     def _environment(self, actor: Actor) -> Environment:
         env = confinement.environment(self.run.plan, actor, self.run.env)

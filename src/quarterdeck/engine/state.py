@@ -8,6 +8,7 @@ from pathlib import Path
 from quarterdeck.engine.feed import Feed
 from quarterdeck.engine.learning import Learning
 from quarterdeck.engine.ledger import Totals
+from quarterdeck.engine.steps import Steps
 from quarterdeck.model.approval import Approval
 from quarterdeck.model.errors import Refused
 from quarterdeck.model.money import Allowance, LedgerEntry, Raise
@@ -34,6 +35,7 @@ class State:
         self.unfinished: dict[int, Task] = {}
         self.approvals: dict[int, Approval] = {}  # those that wait
         self.paused = False
+        self.steps = Steps()
         self.totals = Totals({})
         self.limits = feed.limits
         self.last_task_id = 0

@@ -32,6 +32,7 @@ async def verify_task(
     base: str | None,
     env: Environment,
     by_operator: bool,
+    subject: str,
 ) -> Verdict:
     """The task's work so far, against the checks that were frozen for it."""
     task_run = await engine.open(task_id, env)
@@ -44,12 +45,17 @@ async def verify_task(
     checks = distinct((*(() if request.replace_checks else plan.checks), *added))
     if plan.request.in_place:
         plan = await _with_set_up(engine, plan, env)
-    run = _run(engine, replace(plan, checks=checks), env)
+    run = _run(engine, replace(plan, checks=checks), env, subject)
     return await _verify(run, span.new, await _base(engine, run, base) if base else span.old)
 
 
 async def verify_project(
-    engine: Engine, request: Request, base: str | None, env: Environment, by_operator: bool
+    engine: Engine,
+    request: Request,
+    base: str | None,
+    env: Environment,
+    by_operator: bool,
+    subject: str,
 ) -> Verdict:
     """The project's files as they are now, uncommitted ones included."""
     try:
@@ -62,7 +68,7 @@ async def verify_project(
     engine.planner.trust.require(plan.declared)
     if not by_operator:
         consent.require_confined(plan, request, engine.planner.settings(), env)
-    run = _run(engine, plan, env)
+    run = _run(engine, plan, env, subject)
     repository = await run.repository()
     if plan.request.in_place:
         tree = await Folder(repository, plan.root, run.ref(NAME)).current_tree()
@@ -81,11 +87,13 @@ async def _with_set_up(engine: Engine, plan: Plan, env: Environment) -> Plan:
     return replace(plan, setup=recipe.setup, copy=recipe.copy)
 
 
-def _run(engine: Engine, plan: Plan, env: Environment) -> Run:
+def _run(engine: Engine, plan: Plan, env: Environment, subject: str) -> Run:
     if not plan.checks:
         raise Refused("no_checks", "There are no checks to run. Give --check, or see `qd init`.")
     plan = replace(plan, request=replace(plan.request, read_only=False))
-    return Run(engine.context, f"verify.{os.urandom(4).hex()}", plan, env)
+    run = Run(engine.context, f"verify.{os.urandom(4).hex()}", plan, env)
+    run.subject = subject
+    return run
 
 
 async def _base(engine: Engine, run: Run, name: str) -> str:

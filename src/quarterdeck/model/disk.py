@@ -2,6 +2,8 @@
 
 from quarterdeck.model.record import Record
 
+RECLAIMING, PRUNING = "gc", "prune"  # the subjects under which their steps are shown
+
 
 class WorktreeUse(Record, frozen=True):
     task: int

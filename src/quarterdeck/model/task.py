@@ -152,6 +152,7 @@ class Task(Record, frozen=True):
     reason: Reason | None = None
     message: str = ""
     priority: int = 0
+    place: int | None = None  # among those of its priority, once it differs from its id
     after: tuple[int, ...] = ()
     target: str | None = None
     base: str | None = None  # set when it starts: the plan's base with the work of `after`

@@ -19,7 +19,9 @@ from quarterdeck.model.plan import Plan
 from quarterdeck.model.routing import Experience, Rating
 from quarterdeck.model.rules import AuditEntry
 from quarterdeck.model.schedule import Schedule, Template
+from quarterdeck.model.search import Filter, Found
 from quarterdeck.model.task import Attempt, CheckResult, Task
+from quarterdeck.store import search
 from quarterdeck.store.ledger import LedgerReader
 from quarterdeck.store.ledger_pruning import forgetting
 from quarterdeck.store.rows import Statement, Storable, statement
@@ -39,6 +41,7 @@ class Database:
         self._writer, self._reader = writer, reader
         self.ledger = LedgerReader(reader)
         self._queue: list[_Write] = []
+        self._unindexed = search.BACKLOG  # saves of tasks; the last daemon may have left some
         self._flusher: asyncio.Task[None] | None = None
         self.trouble: str | None = None  # why writes are held up, other than by a lock
 
@@ -48,6 +51,7 @@ class Database:
         writer = await aiosqlite.connect(path, isolation_level=None)
         try:
             await migrate(writer, path)
+            await search.teach(writer)
             await writer.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL")
         except BaseException as error:
             await writer.close()
@@ -59,7 +63,16 @@ class Database:
 
     def write(self, records: Iterable[Storable]) -> asyncio.Future[None]:
         """Store all or none, in the order of the calls. The future is done once that is durable."""
-        return self._write([statement(record) for record in records])
+        records = list(records)
+        written = self._write([statement(record) for record in records])
+        self._unindexed += sum(isinstance(record, Task) for record in records)
+        if self._unindexed > search.BACKLOG:
+            self._index()
+        return written
+
+    def _index(self) -> None:
+        self._unindexed = 0
+        self._write(search.CATCH_UP)
 
     def forget(self, tasks: Sequence[int]) -> asyncio.Future[None]:
         return self._write(forgetting(tasks))
@@ -131,6 +144,25 @@ class Database:
     async def newest_tasks(self, limit: int, before: int | None = None) -> list[Task]:
         sql = "SELECT record FROM tasks WHERE id < ? ORDER BY id DESC LIMIT ?"
         return await self._all(Task, sql, 1 << 62 if before is None else before, limit)
+
+    async def find_tasks(self, wanted: Filter, limit: int, before: int | None) -> list[Found]:
+        """Newest first."""
+        if not (expression := search.expression(wanted)):
+            return []
+        if not self.trouble:
+            if self._unindexed:
+                self._index()
+            await self.flushed()
+        values = (expression, max(min(before or 1 << 62, 1 << 62), 0), limit)
+        decode = msgspec.json.Decoder(Task).decode
+        rows = await self._reader.execute_fetchall(search.FIND, values)
+        return [Found(decode(record), search.excerpt(words, wanted.text)) for record, words in rows]
+
+    async def tasks_ended(self, since: float, limit: int) -> list[Task]:
+        """The last to end comes first."""
+        end = "json_extract(record, '$.ended_at')"
+        sql = f"SELECT record FROM tasks WHERE ended AND {end} > ? ORDER BY {end} DESC LIMIT ?"
+        return await self._all(Task, sql, since, limit)
 
     async def unfinished_tasks(self) -> list[Task]:
         return await self._all(Task, "SELECT record FROM tasks WHERE NOT ended")

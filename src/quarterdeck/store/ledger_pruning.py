@@ -16,10 +16,12 @@ def forgetting(tasks: Sequence[int]) -> list[tuple[str, tuple[object, ...]]]:
     deletions = (
         f"DELETE FROM tasks WHERE id IN {_GONE}",
         *(f"DELETE FROM {table} WHERE task IN {_GONE}" for table in ("plans", "attempts")),
+        f"DELETE FROM search WHERE rowid IN {_GONE}",
         f"DELETE FROM approvals WHERE json_extract(record, '$.task') IN {_GONE}",
         f"DELETE FROM receipts WHERE coalesce(json_extract(result, '$.task'), "
         f"iif(json_type(result, '$.packages') = 'array', json_extract(result, '$.id'), 0)) "
         f"IN {_GONE}",
     )
     ids = json.dumps(tasks)
-    return [*((sql, ()) for sql in marks), *((sql, (ids,)) for sql in deletions)]
+    merge = ("INSERT INTO search (search) VALUES ('optimize')", ())  # or it keeps their words
+    return [*((sql, ()) for sql in marks), *((sql, (ids,)) for sql in deletions), merge]

@@ -8,6 +8,7 @@ import aiosqlite
 
 from quarterdeck.model.errors import QuarterdeckError
 from quarterdeck.store.ledger_schema import LEDGER
+from quarterdeck.store.search import SEARCH
 
 # Append only: a database at version N has had the first N applied.
 MIGRATIONS = (
@@ -61,6 +62,7 @@ MIGRATIONS = (
     CREATE TABLE templates (id TEXT PRIMARY KEY, record TEXT NOT NULL);
     CREATE TABLE flags (name TEXT PRIMARY KEY, value INTEGER NOT NULL);
     """
+    + SEARCH
     + LEDGER,
 )
 

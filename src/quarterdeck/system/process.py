@@ -50,6 +50,7 @@ class Program:
     must_finish: bool = False  # if the daemon dies, the next one waits for it
     trusted: bool = False  # our own git: whatever it leaves running, such as a signer, may stay
     remote: Remote | None = None  # it is started, and confined, at the other end of that
+    part: str = ""  # of its owner's work
 
     @property
     def leaves_nothing(self) -> bool:
@@ -118,7 +119,7 @@ class Launcher:
         self._registry = registry
         self._identity = f"{identity}:"
         self._marks = (f"{self._identity}{uuid.uuid4().hex[:8]}-{n}:" for n in itertools.count())
-        self._untrusted: set[int] = set()
+        self._untrusted: dict[int, Program] = {}
         self.survivors: dict[str, list[int | str]] = {}  # by owner
 
     @asynccontextmanager
@@ -150,7 +151,7 @@ class Launcher:
         left_by_a_crash = program.must_finish or not program.leaves_nothing
         note = self._note(child.pid, program.must_finish) if left_by_a_crash else None
         if not program.trusted:
-            self._untrusted.add(child.pid)
+            self._untrusted[child.pid] = program
         try:
             yield child
         finally:
@@ -161,7 +162,7 @@ class Launcher:
                     self.survivors.setdefault(program.owner, []).extend(survivors)
                 elif note:
                     note.unlink(missing_ok=True)
-                self._untrusted.discard(child.pid)
+                self._untrusted.pop(child.pid, None)
                 transport.close()
 
     async def run(
@@ -213,6 +214,10 @@ class Launcher:
                 note.unlink()
         return survivors
 
+    def running_for(self, owner: str) -> dict[int, str]:
+        """The pid of each of its agents and checks on this machine, with the part that it is."""
+        return {pid: p.part for pid, p in self._untrusted.items() if p.owner == owner and p.part}
+
     def started(self, pid: int) -> bool:
         """Whether that process is an agent or check of ours, or was started by one."""
         if not self._untrusted:
@@ -220,7 +225,9 @@ class Launcher:
         try:
             process = psutil.Process(pid)
             line = {pid, os.getsid(pid), *(parent.pid for parent in process.parents())}
-            return bool(line & self._untrusted) or tree.mark_of(process).startswith(self._identity)
+            return bool(line & self._untrusted.keys()) or tree.mark_of(process).startswith(
+                self._identity
+            )
         except (psutil.Error, OSError):
             return True
 

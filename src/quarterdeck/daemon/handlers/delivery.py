@@ -49,9 +49,10 @@ async def verify(services: Services, caller: Caller, command: commands.Verify) -
         replace_checks=command.replace_checks,
         native=command.native,
     )
+    how = (command.base, env, caller.is_operator, caller.command_id)
     if command.task is None:
-        return await verify_project(engine, request, command.base, env, caller.is_operator)
-    return await verify_task(engine, command.task, request, command.base, env, caller.is_operator)
+        return await verify_project(engine, request, *how)
+    return await verify_task(engine, command.task, request, *how)
 
 
 @handles

@@ -16,6 +16,7 @@ from quarterdeck.engine.feed import Watcher
 from quarterdeck.engine.run import TaskRun
 from quarterdeck.engine.schedules import firing, surroundings, timing
 from quarterdeck.model.errors import Refused
+from quarterdeck.model.order import SCHEDULE_WAITS
 from quarterdeck.model.schedule import Schedule, ScheduleRow
 from quarterdeck.model.status import Status
 from quarterdeck.model.task import Task
