@@ -23,7 +23,7 @@ from quarterdeck.system.paths import Home
 from quarterdeck.system.scrub import FOREIGN, scrubbed
 
 RECENT_TASKS = 200
-_SPARE_TASKS = 1000
+_SPARE_TASKS = 100
 
 
 class State:
