@@ -4,7 +4,6 @@ Each copy is a folder `copy-METHOD-VERSION-…` that never changes once whole. T
 leads to the one in use, so that replacing it is one rename.
 """
 
-import fcntl
 import os
 import tempfile
 from collections.abc import Iterator
@@ -17,6 +16,7 @@ from quarterdeck.config.settings import Settings
 from quarterdeck.model.agent_status import Method
 from quarterdeck.model.errors import Refused
 from quarterdeck.system.environment import Environment, expand_home, find_program
+from quarterdeck.system.native import try_lock
 
 _PROGRAM_FOLDERS: dict[Method, str] = {
     "npm": "node_modules/.bin",
@@ -76,10 +76,8 @@ class Shelf:
         root, name = os.path.split(self.folder)
         os.makedirs(root, exist_ok=True)
         with open(os.path.join(root, f".{name}.lock"), "a") as lock:
-            try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                raise Refused("busy", f"Another job is at work in {self.folder}.") from None
+            if not try_lock(lock.fileno()):
+                raise Refused("busy", f"Another job is at work in {self.folder}.")
             yield
 
 

@@ -28,6 +28,9 @@ from quarterdeck.model.terminal import (
 )
 from quarterdeck.protocol import terminal_commands as commands
 from quarterdeck.protocol.client import Client
+from quarterdeck.system.native import when_told_to_stop
+
+assert sys.platform != "win32"
 
 SECOND_CHORD_SECONDS = 0.3  # pressed twice within this, the chord goes to the program
 _ENTER = "\x1b[?1049h\x1b[?7l\x1b[>0u"
@@ -56,8 +59,7 @@ class _Attachment:
         await self._client.call(self._resize())
         loop.add_reader(0, self._read)
         loop.add_signal_handler(signal.SIGWINCH, self._resized)
-        for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
-            loop.add_signal_handler(number, self._leave.set)
+        when_told_to_stop(self._leave.set)
         works = (self._paint_frames(), self._until_it_ends(), self._leave.wait())
         jobs = [asyncio.create_task(work) for work in works]
         done, _ = await asyncio.wait(jobs, return_when=asyncio.FIRST_COMPLETED)

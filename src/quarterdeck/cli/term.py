@@ -120,8 +120,10 @@ def attach(terminal: int, as_json: bool) -> None:
 
     To send the escape key itself, press it twice quickly.
     """
-
-    from quarterdeck.cli.attach import attach
+    if sys.platform == "win32":
+        raise Refused("not_on_windows", "On Windows, use the Terminals pane of the screen.")
+    else:  # noqa: RET506
+        from quarterdeck.cli.attach import attach
     from quarterdeck.config.load import read
     from quarterdeck.config.settings import Settings
     from quarterdeck.model.chord import Chord

@@ -5,6 +5,7 @@ import gc
 import logging
 import os
 import sqlite3
+import subprocess
 import sys
 
 import msgspec
@@ -12,7 +13,7 @@ import msgspec
 from quarterdeck.daemon.election import Seat
 from quarterdeck.daemon.server import serve
 from quarterdeck.model.errors import QuarterdeckError
-from quarterdeck.system.paths import Home
+from quarterdeck.system.paths import Home, python_command
 from quarterdeck.system.scrub import Formatter
 
 MAX_LOG_BYTES = 8 * 1024 * 1024
@@ -20,8 +21,8 @@ MAX_LOG_BYTES = 8 * 1024 * 1024
 
 def main() -> int:
     home, detach = Home.from_environment(), "--detach" in sys.argv
-    if detach and os.fork():
-        os._exit(0)
+    if detach:
+        _leave_the_starter()
     handler = logging.StreamHandler()
     handler.setFormatter(Formatter("%(asctime)s %(levelname)s %(name)s: %(message)s"))
     logging.basicConfig(handlers=[handler])
@@ -47,6 +48,18 @@ def main() -> int:
         logging.getLogger(__name__).exception("The daemon has a fault")
         return 1
     return 0
+
+
+def _leave_the_starter() -> None:
+    """The process that it waits for ends here, and another goes on with the same output."""
+    if sys.platform != "win32":
+        if os.fork():
+            os._exit(0)
+    elif "--again" not in sys.argv:
+        apart = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
+        again = [*python_command("quarterdeck.daemon"), "--detach", "--again"]
+        subprocess.Popen(again, stdout=1, stderr=2, creationflags=apart)
+        os._exit(0)
 
 
 def _redirect_output(path: str) -> None:

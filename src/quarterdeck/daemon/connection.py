@@ -2,9 +2,6 @@
 
 import asyncio
 import os
-import socket
-import struct
-import sys
 from collections.abc import AsyncGenerator, Awaitable, Callable
 from contextlib import aclosing
 from typing import Any, Literal, cast
@@ -18,6 +15,7 @@ from quarterdeck.model.errors import QuarterdeckError, Refused
 from quarterdeck.protocol import wire
 from quarterdeck.protocol.commands import Role
 from quarterdeck.system import scrub
+from quarterdeck.system.listen import peer_pid
 
 MAX_IN_FLIGHT = 1000
 
@@ -75,7 +73,8 @@ class Connection(asyncio.Protocol):
         self._env = {os.fsdecode(name): os.fsdecode(value) for name, value in hello.env.items()}
         scrub.learn(self._env)
         # An unsandboxed agent can reach the socket, but it cannot answer for itself.
-        if not engine.launcher.started(_peer_pid(self._transport.get_extra_info("socket"))):
+        pid = peer_pid(self._transport.get_extra_info("socket"))
+        if pid is not None and not engine.launcher.started(pid):
             self._role = hello.role
         if self._role is Role.OPERATOR:
             engine.timetable.lend(self._env)
@@ -135,10 +134,3 @@ class Connection(asyncio.Protocol):
     def _send(self, reply: wire.Reply) -> None:
         if reply.id and not self._transport.is_closing():
             self._transport.write(wire.frame(reply))
-
-
-def _peer_pid(link: socket.socket) -> int:
-    if sys.platform == "linux":
-        credentials = link.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, struct.calcsize("3i"))
-        return int(struct.unpack("3i", credentials)[0])
-    return link.getsockopt(0, 2)  # macOS: SOL_LOCAL, LOCAL_PEERPID

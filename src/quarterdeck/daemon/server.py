@@ -2,8 +2,6 @@
 
 import asyncio
 import os
-import signal
-import socket
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -15,6 +13,8 @@ from quarterdeck.daemon.services import Services
 from quarterdeck.engine.engine import Engine
 from quarterdeck.model.errors import Unreachable
 from quarterdeck.system import quick
+from quarterdeck.system.listen import listen
+from quarterdeck.system.native import when_told_to_stop
 from quarterdeck.system.paths import Home, secure_runtime_folder
 
 
@@ -30,17 +30,11 @@ class Server:
         path = self._services.home.socket
         secure_runtime_folder()
         self._stop_listening()
-        link = socket.socket(socket.AF_UNIX)
-        link.bind(path)
-        self._listener = await asyncio.get_running_loop().create_unix_server(
-            lambda: Connection(self._dispatcher, self._connections, self._admit),
-            sock=link,
-            backlog=1024,
+        self._listener = await listen(
+            path, lambda: Connection(self._dispatcher, self._connections, self._admit)
         )
 
     def answer_bell(self) -> None:
-        with suppress(BlockingIOError):
-            os.read(self._seat.bell, 4096)
         if not os.path.exists(self._services.home.socket) and not self._services.stopping.is_set():
             self._rebinding = asyncio.create_task(self.listen())
 
@@ -74,9 +68,8 @@ async def serve(home: Home, seat: Seat, on_ready: Callable[[], None]) -> None:
     server = Server(services, seat)
     try:
         await server.listen()
-        loop.add_reader(seat.bell, server.answer_bell)
-        for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
-            loop.add_signal_handler(number, services.stopping.set)
+        seat.when_rung(server.answer_bell)
+        when_told_to_stop(services.stopping.set)
         on_ready()
         await services.stopping.wait()
     finally:

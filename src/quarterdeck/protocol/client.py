@@ -144,7 +144,7 @@ class Client:
             if self._link is None or self._link.transport.is_closing():
                 sock = await asyncio.to_thread(self._dial, start and self._start)
                 loop = asyncio.get_running_loop()
-                transport, link = await loop.create_unix_connection(_Link, sock=sock)
+                transport, link = await loop.create_connection(_Link, sock=sock)
                 link.transport = transport
                 self._link = link
                 if isinstance(self.home, RemoteHome):

@@ -9,11 +9,21 @@ from quarterdeck.model.errors import Unreachable
 from quarterdeck.protocol import wire
 from quarterdeck.protocol.commands import Role
 from quarterdeck.protocol.remote import RemoteHome
-from quarterdeck.system.paths import HOME_VARIABLE, Home, python_command, secure_runtime_folder
+from quarterdeck.system.dial import dial
+from quarterdeck.system.paths import (
+    HOME_VARIABLE,
+    LOOPBACK_VARIABLE,
+    Home,
+    python_command,
+    secure_runtime_folder,
+)
 
 START_SECONDS = 60
 # The daemon outlives its starter, so it takes only what locates its home and its clock.
-_DAEMON_VARIABLES = ("HOME", "PATH", "TZ", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "PYTHONPATH")
+_DAEMON_VARIABLES = (
+    *("HOME", "PATH", "TZ", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "PYTHONPATH"),
+    *("USERPROFILE", "LOCALAPPDATA", "SYSTEMROOT", "TEMP", LOOPBACK_VARIABLE),
+)
 
 
 def connect(
@@ -42,11 +52,11 @@ def connect(
 
 
 def _dial(home: Home, hello: bytes) -> socket.socket | None:
-    link = socket.socket(socket.AF_UNIX)
+    if not (link := dial(home.socket)):
+        return None
     try:
-        link.connect(home.socket)
         link.sendall(hello)
-    except (FileNotFoundError, ConnectionError):
+    except ConnectionError:
         link.close()
         return None
     return link

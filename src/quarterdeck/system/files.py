@@ -3,6 +3,7 @@
 import asyncio
 import os
 import shutil
+import sys
 from contextlib import suppress
 
 
@@ -32,5 +33,9 @@ def size_on_disk(path: str) -> int:
     for parent, folders, files in os.walk(path):
         for name in (*folders, *files):
             with suppress(OSError):
-                total += os.lstat(os.path.join(parent, name)).st_blocks * 512
+                found = os.lstat(os.path.join(parent, name))
+                if sys.platform == "win32":
+                    total += found.st_size
+                else:
+                    total += found.st_blocks * 512
     return total

@@ -5,7 +5,6 @@ The end of its input means that the daemon wants the program stopped, or is gone
 
 import asyncio
 import os
-import signal
 import socket
 import sys
 import tempfile
@@ -15,6 +14,7 @@ from pathlib import Path
 
 from quarterdeck.system import launch_wire as wire
 from quarterdeck.system import slurm
+from quarterdeck.system.native import when_told_to_stop
 from quarterdeck.system.process import CannotStart, Child, Launcher, Program
 from quarterdeck.system.sandbox import existing
 from quarterdeck.system.sandbox_secrets import secret_places
@@ -104,8 +104,7 @@ async def _attend(child: Child, inbox: _Inbox) -> None:
 async def _run() -> None:
     loop, inbox, task = asyncio.get_running_loop(), _Inbox(), asyncio.current_task()
     assert task
-    for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
-        loop.add_signal_handler(number, task.cancel)
+    when_told_to_stop(task.cancel)
     threading.Thread(target=_listen, args=(loop, inbox), daemon=True).start()
     node = os.environ.get("SLURMD_NODENAME") or socket.gethostname()
     _say(wire.Hello(node, os.environ.get("SLURM_JOB_ID", "")))

@@ -9,6 +9,11 @@ import sys
 from quarterdeck.model.errors import Unreachable
 
 HOME_VARIABLE = "QUARTERDECK_HOME"
+LOOPBACK_VARIABLE = "QUARTERDECK_LOOPBACK"  # makes any daemon listen as on Windows, for the tests
+if sys.platform == "win32":
+    USER_ID = 0
+else:
+    USER_ID = os.getuid()
 
 
 class Home:
@@ -43,17 +48,29 @@ class Home:
         return path
 
 
+def write_private(path: str, data: bytes) -> None:
+    """All or nothing, even if this process is killed meanwhile."""
+    partial = f"{path}.{os.getpid()}.part"
+    with open(partial, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+        file.write(data)
+    os.replace(partial, path)
+
+
 def runtime_folder() -> str:
     """Short enough for a socket's path, local to the host, and not removed at logout."""
-    return f"/tmp/quarterdeck-{os.getuid()}"
+    if sys.platform == "win32":
+        return os.path.join(os.environ["LOCALAPPDATA"], "quarterdeck-run")
+    return f"/tmp/quarterdeck-{USER_ID}"
 
 
 def secure_runtime_folder() -> None:
     """Callers send their environment to the socket, so nobody else may have put it there."""
     path = runtime_folder()
     os.makedirs(path, mode=0o700, exist_ok=True)
+    if sys.platform == "win32":  # it has the profile's access list
+        return
     found = os.lstat(path)
-    if not stat.S_ISDIR(found.st_mode) or found.st_uid != os.getuid() or found.st_mode & 0o077:
+    if not stat.S_ISDIR(found.st_mode) or found.st_uid != USER_ID or found.st_mode & 0o077:
         raise Unreachable("unsafe_socket", f"{path} is not a private folder of yours. Remove it.")
 
 

@@ -17,6 +17,7 @@ import psutil
 from quarterdeck.model.errors import QuarterdeckError
 from quarterdeck.system import quick, sandbox, sandbox_bubblewrap, seatbelt, tree
 from quarterdeck.system.environment import Environment, find_program
+from quarterdeck.system.native import session_of
 from quarterdeck.system.sandbox import Policy
 
 MAX_LINE_BYTES = 16 * 1024 * 1024
@@ -224,7 +225,7 @@ class Launcher:
             return False
         try:
             process = psutil.Process(pid)
-            line = {pid, os.getsid(pid), *(parent.pid for parent in process.parents())}
+            line = {pid, session_of(pid), *(parent.pid for parent in process.parents())}
             return bool(line & self._untrusted.keys()) or tree.mark_of(process).startswith(
                 self._identity
             )

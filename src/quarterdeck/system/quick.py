@@ -31,7 +31,8 @@ async def run(
     stop: Callable[[int], Awaitable[object]],
 ) -> tuple[int, bytes, bytes]:
     """The exit status and both outputs. If it is cancelled, `stop` is given the pid."""
-    assert sys.platform == "linux"
+    if sys.platform != "linux":
+        raise NotImplementedError
     loop = asyncio.get_running_loop()
     with ExitStack() as stack:
         files = [stack.enter_context(open(os.memfd_create("qd"), "r+b", 0)) for _ in range(3)]

@@ -8,6 +8,7 @@ from urllib.parse import unquote
 
 from quarterdeck.model.env_files import is_env_file
 from quarterdeck.system.environment import Environment, expand_home, is_kept
+from quarterdeck.system.paths import USER_ID
 from quarterdeck.system.sandbox import TEMP, existing, is_within
 
 MAX_SETTINGS_BYTES = 1 << 20
@@ -56,7 +57,7 @@ _NOT_SEARCHED = {".git", "node_modules", ".venv", "__pycache__"}
 
 def secret_places(caller: Environment, keep: Collection[str]) -> list[str]:
     """What to hide. A process that keeps a variable may also use what that names."""
-    tmux = os.path.join(caller.get("TMUX_TMPDIR") or TEMP, f"tmux-{os.getuid()}")
+    tmux = os.path.join(caller.get("TMUX_TMPDIR") or TEMP, f"tmux-{USER_ID}")
     places = [*expanded((*_STORES, *_HISTORIES, *_SOCKETS), caller), tmux]
     places += named_places(caller, [n for n in _NAMED_BY if n in caller and not is_kept(n, keep)])
     # A variable may name the home or the temp folder itself, and nothing would run without those.

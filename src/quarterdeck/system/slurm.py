@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from quarterdeck.system.environment import Environment
+from quarterdeck.system.paths import USER_ID
 from quarterdeck.system.process import CannotStart, Launcher, Program
 from quarterdeck.system.sandbox_secrets import read_small
 
@@ -64,7 +65,7 @@ class Job:
 
     async def _ask(self, tool: str, *options: str) -> str | None:
         path = os.path.join(os.path.dirname(self._srun), tool)
-        argv = [path, f"--name={self.name}", f"--user={os.getuid()}", *options]
+        argv = [path, f"--name={self.name}", f"--user={USER_ID}", *options]
         with suppress(CannotStart):
             done = await self._launcher.run(Program(argv, "/", self.env), timeout=ASK_SECONDS)
             if done.code == 0:

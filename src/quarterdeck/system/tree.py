@@ -1,11 +1,12 @@
 """Finding and ending every process that a child started."""
 
 import asyncio
-import os
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 
 import psutil
+
+from quarterdeck.system.native import session_of
 
 # Inherited by every descendant, so it finds those that left both their parent and their session.
 MARK_VARIABLE = "QUARTERDECK_CHILD"
@@ -18,7 +19,7 @@ def marked(prefix: str | tuple[str, ...], sessions: Iterable[int] = ()) -> set[p
     for pid in psutil.pids():
         with suppress(psutil.Error, OSError):
             process = psutil.Process(pid)
-            if os.getsid(pid) in sessions or mark_of(process).startswith(prefix):
+            if session_of(pid) in sessions or mark_of(process).startswith(prefix):
                 found |= family(process)
     return found
 

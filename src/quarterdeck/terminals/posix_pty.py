@@ -3,6 +3,7 @@
 import asyncio
 import os
 import signal
+import sys
 import termios
 import threading
 import time
@@ -18,6 +19,8 @@ from quarterdeck.model.errors import Refused
 from quarterdeck.system import tree
 from quarterdeck.system.process import GRACE_SECONDS, Program
 from quarterdeck.terminals.pty import SLICE_BYTES
+
+assert sys.platform != "win32"
 
 TURN_SECONDS = 0.0003  # how long a flood is read before anything else is looked at
 SLOW_SLICE_SECONDS = 0.001

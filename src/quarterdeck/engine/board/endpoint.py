@@ -10,6 +10,7 @@ from quarterdeck.agents.tool_server import ToolServer
 from quarterdeck.engine.board import mcp
 from quarterdeck.engine.board.seat import Seat
 from quarterdeck.engine.board.tools import TOOLS
+from quarterdeck.system.listen import BY_PORT, listen
 
 MAX_LINE = 1 << 20
 MAX_CONNECTIONS = 32  # sub-agents start servers of their own
@@ -21,13 +22,17 @@ RELAY_NEEDS = (RELAY, PYTHON, sys.base_prefix)  # readable, wherever Quarterdeck
 class Endpoint:
     def __init__(self, seat: Seat) -> None:
         self.seat, self.address = seat, seat.boards.new_address()
-        argv = (PYTHON, "-IS", RELAY, self.address)
+        python = (sys.executable, "-I") if BY_PORT else (PYTHON, "-IS")
+        argv = (*python, RELAY, self.address)
         self.server = ToolServer(mcp.NAME, argv, tuple(TOOLS))
         self._listener: asyncio.Server | None = None
         self._links: set[asyncio.StreamWriter] = set()
 
     async def open(self) -> None:
-        self._listener = await asyncio.start_unix_server(self._serve, self.address, limit=MAX_LINE)
+        self._listener = await listen(
+            self.address,
+            lambda: asyncio.StreamReaderProtocol(asyncio.StreamReader(MAX_LINE), self._serve),
+        )
         self.seat.board.join(self.seat.peer)
 
     def close(self) -> None:

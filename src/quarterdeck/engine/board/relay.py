@@ -1,6 +1,6 @@
 """The MCP server that an agent starts: it only joins its stdio to the socket named as argument.
 
-It runs under `python -IS`, many times over, so it imports nothing that takes time.
+For a Unix socket it runs under `python -IS`, many times over, and imports nothing that takes time.
 """
 
 import _socket
@@ -20,10 +20,19 @@ def _send_input(link: _socket.socket) -> None:
         pass  # the daemon has hung up, which the other direction sees too
 
 
+def _dial(path: str) -> _socket.socket:
+    if sys.platform != "win32" and sys.flags.no_site:
+        link = _socket.socket(_socket.AF_UNIX)
+        link.connect(path)
+        return link
+    from quarterdeck.system.dial import dial
+
+    return dial(path) or sys.exit("The board cannot be reached.")
+
+
 def main() -> None:
-    link = _socket.socket(_socket.AF_UNIX)
     try:
-        link.connect(sys.argv[1])
+        link = _dial(sys.argv[1])
         _thread.start_new_thread(_send_input, (link,))
         while data := link.recv(CHUNK):
             sys.stdout.buffer.write(data)

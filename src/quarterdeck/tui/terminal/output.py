@@ -3,6 +3,7 @@
 import asyncio
 import os
 import select
+import sys
 import time
 from contextlib import suppress
 
@@ -12,16 +13,20 @@ QUERY, RECEIPT = "\x1b[5n", "\x1b[0n"
 RECEIPT_SECONDS, LAST_RECEIPT_SECONDS = 5.0, 0.5
 
 
+def _reopened(terminal: int) -> int:
+    """Making the inherited descriptor non-blocking would change the shell's."""
+    if sys.platform != "win32":
+        with suppress(OSError):  # after su it belongs to another user
+            return os.open(os.ttyname(terminal), os.O_WRONLY | os.O_NONBLOCK | os.O_NOCTTY)
+    return os.dup(terminal)
+
+
 class Output:
     def __init__(self, terminal: int, loop: asyncio.AbstractEventLoop) -> None:
         self.caught_up = asyncio.Event()
         self._loop = loop
         self._backlog = bytearray()
-        try:
-            # Opened afresh, since making the inherited one non-blocking would change the shell's.
-            self._fd = os.open(os.ttyname(terminal), os.O_WRONLY | os.O_NONBLOCK | os.O_NOCTTY)
-        except OSError:  # after su it belongs to another user
-            self._fd = os.dup(terminal)
+        self._fd = _reopened(terminal)
         self.caught_up.set()
         self._received = asyncio.Event()
         self._unanswered = 0
