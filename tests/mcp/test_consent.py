@@ -153,7 +153,7 @@ async def test_the_screen_shows_a_delegated_task_and_allows_it(screen, orchestra
         await user.sees("↳ $ touch new")
         await user.sees("Allow it to land on main?")
         user.press("4", "+")
-        await user.sees("as soon as it succeeds")
+        await user.sees("as soon as it succeeds", "a allow")
         user.press("a")
         await user.sees("landed")
     assert world.wait(task).landed

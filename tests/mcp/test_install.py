@@ -57,7 +57,10 @@ def test_the_real_agents_find_the_server_and_the_skill(world, name):
         assert "-m quarterdeck mcp" in listed and "disconnected" not in listed
         assert ("enabled" if name == "codex" else "connected") in listed
         said = run(agent, *SKILLS[name])
-        assert "Delegate coding tasks" in (agent.api.heard if name == "codex" else said)
+        if name == "codex":  # it may list its skills with no descriptions
+            assert "quarterdeck/SKILL.md" in agent.api.heard
+        else:
+            assert "Delegate coding tasks" in said
         world.qd_json("mcp", "uninstall", name)
         assert "-m quarterdeck mcp" not in run(agent, "mcp", "list")
 

@@ -10,9 +10,10 @@ from tests.tui.test_snapshots import playing
 from tests.tui.user import WatchedApp
 
 DOWN = Unreachable("link_down", "ssh cannot reach devbox: No route to host")
+WAITING = {3: "#12 make release", 4: "#14 Which database should the tests use?"}
 STEPS = {
     "list": [["@"], "nothing waits"],
-    "add": [["@", "a"], "Path of qd"],
+    "add": [["@", "a"], "Program"],
     "link_down": ["link down"],
 }
 
@@ -30,7 +31,7 @@ def test_hosts(snap_compare, name, size):
     lookout.saved = dict.fromkeys(("devbox", "gpu", "office"), HostSettings())
     lookout.others = {
         None: Sighting(seen=True),
-        "gpu": Sighting(waiting={3, 4}, seen=True),
+        "gpu": Sighting(waiting=WAITING, seen=True),
         "office": Sighting(trouble=DOWN),
     }
 

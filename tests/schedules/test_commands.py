@@ -56,11 +56,13 @@ def test_all_the_tasks_of_a_file_are_shown_and_queued(world):
     world.call(commands.SaveTemplate("touch", Request("$ touch {{name}}", "")))
     (file := world.root / "tasks.toml").write_text(
         '[[task]]\ntext = """\n$ touch a\n[[task]]\n"""\n\n'
-        '[[task]]\ntemplate = "touch"\nparams = { name = "b" }\n'
+        '[[task]]\ntemplate = "touch"\nparams = { name = "b" }\nrounds = 1\n'
     )
     unconfirmed = world.qd("run", "--from", file, "--native")
-    assert "Line 1:" in unconfirmed.stderr
-    assert "Line 7:" in unconfirmed.stderr
+    shown = " ".join(unconfirmed.stderr.split())
+    assert "Line 1 $ touch a Limits 2 rework" in shown
+    assert "Line 7 $ touch b Limits 1 rework" in shown
+    assert shown.count("Sandbox NONE") == 1
     assert not world.call(ListTasks())
     tasks = world.qd_json("run", "--from", file, "--wait", *YES)
     assert [task["changed_files"] for task in tasks] == [["a"], ["b"]]

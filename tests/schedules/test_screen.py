@@ -96,7 +96,7 @@ async def test_the_form_saves_and_fills_a_template_and_takes_a_file(world, scree
         user.press("ctrl+o")
         await user.sees("Many tasks from a file")
         user.press("f", *"../tasks.txt", "enter")
-        await user.sees("Queue 2 tasks?", "Line 1: $ touch one")
+        await user.sees("Queue 2 tasks?", "Line 1   $ touch one")
         assert not world.call(ListTasks())
         user.press("y")
         await user.sees("Queued 2 tasks")

@@ -9,13 +9,16 @@ from msgspec.structs import replace
 from quarterdeck.cli import render, submit
 from quarterdeck.cli.common import ID, absolute, client, command, emit, table, tell, text_argument
 from quarterdeck.cli.outcome import exit_code
+from quarterdeck.cli.progress import wait_for
+from quarterdeck.cli.several import require_terminal
+from quarterdeck.model.describe_many import shared_and_own
 from quarterdeck.model.errors import Refused
 from quarterdeck.model.plan import Plan, Request
 from quarterdeck.model.schedule import COLUMNS, ScheduleRow, When
 from quarterdeck.model.text import count
 from quarterdeck.protocol import public
 from quarterdeck.protocol import schedule_commands as commands
-from quarterdeck.protocol.commands import MakePlan, Wait
+from quarterdeck.protocol.commands import MakePlan
 
 
 @command(cls=click.Group, invoke_without_command=True)
@@ -103,18 +106,22 @@ for _each in (add, show, edit, pause, resume, run, remove):
     schedule.add_command(_each)
 
 
-def plan_file(file: str, shared: Request) -> list[tuple[Plan, str]]:
-    """Each plan, and how it is shown."""
+def plan_file(file: str, shared: Request) -> tuple[tuple[Plan, ...], str]:
+    """The plans, and how they are shown."""
     planned = client().call(commands.PlanFile(absolute(file), shared))
-    return [(each.plan, f"Line {each.line}: {render.plan(each.plan)}") for each in planned]
+    rows, own = shared_and_own(planned)
+    rows.append(("", ""))
+    for each, differing in zip(planned, own, strict=True):
+        rows += [(f"Line {each.line}", each.plan.title), *differing]
+    return tuple(each.plan for each in planned), table(rows)
 
 
 def run_file(
     file: str, shared: Request, when: When | None, yes: bool, wait: bool, as_json: bool
 ) -> int:
     words = explain(when) if when else ""
-    plans, shown = zip(*plan_file(file, shared), strict=True)
-    tell("\n\n".join(shown) + "\n")
+    plans, shown = plan_file(file, shared)
+    tell(shown + "\n")
     if when:
         rows = confirm(plans, when, words, yes)
         emit(as_json, [_public(row) for row in rows], _table(rows))
@@ -122,7 +129,7 @@ def run_file(
     _ask(yes, f"Run {count(len(plans), 'task')}?")
     tasks = client().call(commands.SubmitAll(plans))
     if wait:
-        tasks = client().call(Wait(tuple(task.id for task in tasks)))
+        tasks = wait_for(*(task.id for task in tasks))
     emit(as_json, [public.task(task) for task in tasks], "\n".join(map(render.headline, tasks)))
     return exit_code(tasks, must_land=shared.land) if wait else 0
 
@@ -144,7 +151,7 @@ def confirm(plans: tuple[Plan, ...], when: When, words: str, yes: bool) -> list[
 
 def _ask(yes: bool, question: str) -> None:
     if not yes:
-        submit.require_terminal()
+        require_terminal()
         if not click.confirm(question, default=True, err=True):
             raise Refused("not_confirmed", "Nothing was changed.")
 

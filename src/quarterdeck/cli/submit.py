@@ -2,7 +2,8 @@
 
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, Literal, TypeVar
 
 import click
@@ -19,6 +20,8 @@ from quarterdeck.cli.common import (
     text_argument,
 )
 from quarterdeck.cli.outcome import exit_code, print_tasks
+from quarterdeck.cli.progress import progress, wait_for
+from quarterdeck.cli.several import require_terminal
 from quarterdeck.model.errors import Refused
 from quarterdeck.model.plan import Plan, Request
 from quarterdeck.model.schedule import When
@@ -72,6 +75,7 @@ _WHEN_OPTIONS = (
     click.option("--cron", metavar="LINE", help="Run again and again, as in '0 3 * * mon-fri'."),
 )
 _RUN_OPTIONS = (
+    click.option("--edit", "-e", is_flag=True, help="Write or finish TEXT in $VISUAL or $EDITOR."),
     click.option("--template", metavar="NAME", help="In place of TEXT: one of `qd template`."),
     click.option("--param", multiple=True, metavar="KEY=VALUE", help="For the template."),
     click.option("--from", "file", metavar="FILE", help="In place of TEXT: a file of many tasks."),
@@ -100,6 +104,11 @@ def plan(as_json: bool, wait: bool, yes: bool, save: str | None, **options: Any)
     """Show what running TEXT would do. `-` reads TEXT from standard input."""
     if save is not None and os.path.lexists(local_path(save)):
         raise Refused("exists", f"{save} exists already. Remove it, or choose another name.")
+    with _written(options, keep=True):
+        _show_plan(as_json, yes, save, options)
+
+
+def _show_plan(as_json: bool, yes: bool, save: str | None, options: dict[str, Any]) -> None:
     if when := take_when(options):
         from quarterdeck.cli.schedule import explain
 
@@ -109,9 +118,8 @@ def plan(as_json: bool, wait: bool, yes: bool, save: str | None, **options: Any)
 
         if save is not None:
             raise click.UsageError("--save cannot be used with --from.")
-        plans = plan_file(*many)
-        words = "\n\n".join(shown for _, shown in plans)
-        emit(as_json, [public.plan(each) for each, _ in plans], words)
+        plans, shown = plan_file(*many)
+        emit(as_json, [public.plan(each) for each in plans], shown)
         return
     made = _make_plan(yes, **options)
     if save is not None:
@@ -124,26 +132,30 @@ def plan(as_json: bool, wait: bool, yes: bool, save: str | None, **options: Any)
 @command("run")
 @task_options
 def run(as_json: bool, wait: bool, yes: bool, **options: Any) -> int:
-    """Show the plan for TEXT, confirm it and queue it. `-` reads TEXT from standard input."""
-    when, many = take_when(options), _take_file(options)
+    """Show the plan for TEXT, confirm it and queue it.
+
+    `-` reads TEXT from standard input. With no TEXT, $VISUAL or $EDITOR opens.
+    """
+    when = take_when(options)
     if when and wait:
         raise click.UsageError(f"--wait cannot be used with --{when.kind}.")
-    if when or many:
-        from quarterdeck.cli import schedule
+    with _written(options):
+        if (many := _take_file(options)) or when:
+            from quarterdeck.cli import schedule
 
-        if many:
-            return schedule.run_file(*many, when, yes, wait, as_json)
-        assert when
-        words = schedule.explain(when)  # a bad time is refused before an architect is paid
-        schedule.run_later(_make_plan(yes, **options), when, words, yes, as_json)
-        return 0
-    made = _make_plan(yes, **options)
-    task = _confirmed(made, yes, "Run it?")
+            if many:
+                return schedule.run_file(*many, when, yes, wait, as_json)
+            assert when
+            words = schedule.explain(when)  # a bad time is refused before an architect is paid
+            schedule.run_later(_make_plan(yes, **options), when, words, yes, as_json)
+            return 0
+        made = _make_plan(yes, **options)
+        task = _confirmed(made, yes, "Run it?")
     if not wait:
         print_tasks(as_json, [task])
         return 0
     tell(f"Task {task.id} is queued. Ctrl+C stops the waiting, not the task.")
-    tasks = client().call(commands.Wait((task.id,)))
+    tasks = wait_for(task.id)
     print_tasks(as_json, tasks, in_full=True)
     return exit_code(tasks, must_land=made.request.land)
 
@@ -155,9 +167,20 @@ def take_when(options: dict[str, Any]) -> When | None:
     return given[0] if given else None
 
 
-def require_terminal() -> None:
-    if not sys.stdin.isatty():
-        raise Refused("needs_confirmation", "There is no terminal to ask on: confirm with --yes.")
+@contextmanager
+def _written(options: dict[str, Any], keep: bool = False) -> Iterator[None]:
+    """TEXT comes from the editor with --edit, and on a terminal if there is none."""
+    asked, text = options.pop("edit"), options["text"]
+    elsewhere = text == "-" or options["template"] is not None or options["file"] is not None
+    if asked and elsewhere:
+        raise click.UsageError("--edit cannot be used with -, --template or --from.")
+    if asked or (text is None and not elsewhere and sys.stdin.isatty()):
+        from quarterdeck.cli.brief import edited
+
+        with edited(absolute(options["project"]), text or "", keep) as options["text"]:
+            yield
+    else:
+        yield
 
 
 def _take_file(options: dict[str, Any]) -> tuple[str, Request] | None:
@@ -216,5 +239,7 @@ def _make_plan(
     if proposal:
         from quarterdeck.cli.team import proposed
 
-        request = proposed(request, proposal)
-    return client().call(commands.MakePlan(request))
+        with progress("The architect", proposal, or_status=True):
+            request = proposed(request, proposal)
+    with progress("Planning"):
+        return client().call(commands.MakePlan(request))

@@ -25,7 +25,7 @@ def explain(engine: "Engine", when: When) -> str:
     start = timing.shown(due, zone)
     if when.kind == "cron":
         then = timing.shown(timing.next_cron(when.text, due, zone), zone)
-        return f"{when.words}: {start}, then {then} and so on ({zone})"
+        return f"on {start}, then {then} and so on ({zone})"
     if when.kind == "window":
         return f"once within {when.text}, {'open now' if due <= now else f'from {start}'} ({zone})"
     return f"once, on {start} ({zone})"

@@ -18,9 +18,11 @@ _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 _NICKNAMES = {
     "@hourly": "0 * * * *",
     "@daily": "0 0 * * *",
+    "@midnight": "0 0 * * *",
     "@weekly": "0 0 * * 0",
     "@monthly": "0 0 1 * *",
     "@yearly": "0 0 1 1 *",
+    "@annually": "0 0 1 1 *",
 }
 _AT = re.compile(
     r"(?:(\d{4}-\d\d-\d\d)[ T])?(\d\d?:\d\d(?::\d\d)?)(?(1)(Z|[+-]\d\d:\d\d)?)", re.ASCII

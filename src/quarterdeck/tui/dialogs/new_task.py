@@ -24,6 +24,8 @@ from quarterdeck.tui.dialogs.base import Dialog, Passage
 from quarterdeck.tui.dialogs.fields import Prose, Toggle, Word
 from quarterdeck.tui.dialogs.options import OPTIONS, WHEN, proposal_from, request_from
 from quarterdeck.tui.dialogs.sheets import Sheet
+from quarterdeck.tui.hosts import doubt
+from quarterdeck.tui.keymap import key
 from quarterdeck.tui.look import BAD, MUTED, WARN, text
 from quarterdeck.tui.planning import kept
 from quarterdeck.tui.planning.changes import Parts
@@ -238,7 +240,8 @@ class NewTask(Dialog):
 
     async def _submit(self, offer: _Offer) -> None:
         try:
-            task = await self._send(offer)
+            with doubt.told_in(self, self._deck.mirror):
+                task = await self._send(offer)
         except Refused as refusal:
             self._offered = None
             self._show()
@@ -269,7 +272,8 @@ class NewTask(Dialog):
             row = await call(change, offer.command_id)
         else:
             [row] = await call(AddSchedules((offer.plan,), When.typed(typed)), offer.command_id)
-        self._deck.say(f"Schedule {row.id}: {row.next}." + " & lists them." * bool(self._queued))
+        listed = f" {key('schedules')} lists them."
+        self._deck.say(f"Schedule {row.id}: {row.next}." + listed * bool(self._queued))
         return None
 
     def _show(self) -> None:
@@ -283,7 +287,8 @@ class NewTask(Dialog):
             state = "edited" if kept.edits(values) else "edits set aside, as the task has changed"
             chosen.insert(0, text("packages ", MUTED) + text(state, WARN))
         if self._awaited:
-            waits = f"The architect is at work: task {self._awaited}. esc leaves it; n comes back."
+            waits = f"The architect is at work: task {self._awaited}."
+            waits += f" esc leaves it; {key('new')} comes back."
             chosen = [text(waits, WARN)]
         self._summary.update(text("  ").join(chosen))
         self._summary.set_class(editing or not chosen, "hidden")
@@ -309,7 +314,7 @@ class NewTask(Dialog):
         self.offer(go_on, ("tab", "next" if editing else "options"), *edit, ("esc", "close"))
 
 
-def plan_lines(plan: Plan) -> list[Line]:
+def plan_lines(plan: Plan, rows: list[tuple[str, str]] | None = None) -> list[Line]:
     colours = {
         "Note": WARN,
         "Budget": f"bold {WARN}" if plan.outlook and plan.outlook.short else "",
@@ -318,7 +323,7 @@ def plan_lines(plan: Plan) -> list[Line]:
     }
     lines: list[Line] = []
     colour = ""
-    for label, value in plan_rows(plan):
+    for label, value in plan_rows(plan) if rows is None else rows:
         colour = colours.get(label, "") if label else colour
         lines += paragraphs(value, colour, text(f"{label:<9}", MUTED))
     return lines

@@ -13,15 +13,15 @@ from quarterdeck.tui.actions import key_name
 from quarterdeck.tui.canvas import Line
 from quarterdeck.tui.dialogs.base import Dialog, Passage
 from quarterdeck.tui.dialogs.fields import Prose, Toggle, Word
+from quarterdeck.tui.keymap import keys
 from quarterdeck.tui.look import text
-
-_ROWS = {"j": 1, "down": 1, "k": -1, "up": -1}
-_PAGES = {"space": 1, "pagedown": 1, "b": -1, "pageup": -1}
 
 
 def rows_for(key: str, height: int) -> int:
     """How far the key moves in a view of that height."""
-    return _ROWS.get(key, 0) + _PAGES.get(key, 0) * max(height - 1, 1)
+    page = max(height - 1, 1)
+    moves = {"down": 1, "up": -1, "page_down": page, "page_up": -page}
+    return next((rows for action, rows in moves.items() if key in keys(action)), 0)
 
 
 class Sheet(Dialog):
@@ -126,3 +126,11 @@ class Form(Dialog):
     async def action_submit(self) -> None:
         self.action_close()
         await self._submit(self._draft)
+
+
+class PatientForm(Form):
+    """It stays open until `submit` closes it, so that a refusal loses nothing typed."""
+
+    async def action_submit(self) -> None:
+        typed = {str(field.id): field.value for field in self._fields}
+        self.attempt(lambda: self._submit(typed))

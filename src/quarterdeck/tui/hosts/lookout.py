@@ -1,4 +1,4 @@
-"""Counting the approvals that wait on the machines that the screen does not show."""
+"""Watching the approvals that wait on the machines that the screen does not show."""
 
 import asyncio
 from collections.abc import Callable
@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
 from quarterdeck.model.errors import QuarterdeckError
+from quarterdeck.model.text import one_line
 from quarterdeck.protocol.client import Client
 from quarterdeck.protocol.commands import Subscribe
 from quarterdeck.protocol.remote import LOGIN_FAILED, RemoteHome, back_off
@@ -29,7 +30,7 @@ class Move(NamedTuple):
 @dataclass
 class Sighting:
     settings: "HostSettings | None" = None
-    waiting: set[int] = field(default_factory=set)
+    waiting: dict[int, str] = field(default_factory=dict)  # each approval in a few words
     seen: bool = False
     trouble: QuarterdeckError | None = None
     job: asyncio.Task[None] | None = None
@@ -109,9 +110,12 @@ class Lookout:
         async with aclosing(client.stream(Subscribe())) as updates:
             async for update in updates:
                 if update.snapshot:
-                    sighting.waiting, sighting.seen, sighting.trouble = set(), True, None
-                sighting.waiting |= {each.id for each in update.approvals}
-                sighting.waiting -= {each.id for each in update.approvals if each.outcome}
+                    sighting.waiting, sighting.seen, sighting.trouble = {}, True, None
+                for each in update.approvals:
+                    if each.outcome:
+                        sighting.waiting.pop(each.id, None)
+                    else:
+                        sighting.waiting[each.id] = f"#{each.task} {one_line(each.summary, 200)}"
                 if update.snapshot or update.approvals:
                     self._changed()
                 await asyncio.sleep(GLANCE_SECONDS)

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Mapping
 from functools import partial
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from quarterdeck.model.errors import QuarterdeckError
@@ -10,14 +11,16 @@ from quarterdeck.protocol import hosts as book
 from quarterdeck.protocol.remote import LINK_DOWN, LOGIN_FAILED
 from quarterdeck.tui.canvas import paragraphs
 from quarterdeck.tui.dialogs.menu import Entry, Menu
-from quarterdeck.tui.dialogs.sheets import Field, Form
+from quarterdeck.tui.dialogs.sheets import Field, PatientForm
 from quarterdeck.tui.hosts.lookout import Move
+from quarterdeck.tui.keymap import key
 from quarterdeck.tui.look import MUTED
 
 if TYPE_CHECKING:
     from quarterdeck.tui.deck import Deck
 
 HERE = "this machine"
+LISTED_APPROVALS = 3
 _TROUBLES = {
     "not_running": "no daemon runs",
     "daemon_stopped": "no daemon runs",
@@ -29,7 +32,7 @@ _FIELDS = (
     Field("name", "Name", "a Host of your ssh config, or any name"),
     Field("ssh", "SSH to", "such as me@build; empty for the name"),
     Field("project", "Project", "a folder there; empty for ~"),
-    Field("qd", "Path of qd", "empty if ssh finds it"),
+    Field("qd", "Program", "the path of qd there; empty if ssh finds it"),
 )
 
 
@@ -42,6 +45,7 @@ class HostsMenu(Menu):
 
     def on_mount(self) -> None:
         self._deck.mirror.listen(self._relist)
+        # The hosts above the first that has approvals take one row each.
         waits = [self._waiting(name) > 0 and name != self._lookout.shown for name in self._names()]
         self.action_move(waits.index(True) if any(waits) else 0)
         self.refuse(self._deck.mirror.lost or "")
@@ -51,7 +55,8 @@ class HostsMenu(Menu):
 
     def _relist(self) -> None:
         self._list.entries = self._entries("")
-        self._list.redraw()
+        self._list.move(0)
+        self._list.refresh(layout=True)
 
     def _names(self) -> list[str | None]:
         return list(dict.fromkeys([None, *self._lookout.saved, self._lookout.shown]))
@@ -59,14 +64,13 @@ class HostsMenu(Menu):
     def _entries(self, query: str) -> list[Entry]:
         names = self._names()
         width = max(len(name or HERE) for name in names) + 2
-        entries = [
-            Entry(
-                str(number) if number < 10 else "",
-                f"{name or HERE:{width}}{self._state(name)}",
-                partial(self._go, name),
-            )
-            for number, name in enumerate(names, 1)
-        ]
+        entries = []
+        for number, name in enumerate(names, 1):
+            go, other = partial(self._go, name), self._lookout.others.get(name)
+            row = f"{name or HERE:{width}}{self._state(name)}"
+            entries.append(Entry(str(number) if number < 10 else "", row, go))
+            oldest = islice(other.waiting.values() if other else (), LISTED_APPROVALS)
+            entries += [Entry("", f"  {words}", go) for words in oldest]
         nothing_saved = None if self._lookout.saved else "none is saved"
         return [
             *entries,
@@ -95,18 +99,18 @@ class HostsMenu(Menu):
             self._deck.app.exit(Move(name, self._waiting(name) > 0))
 
     async def _add(self) -> None:
-        async def submit(values: Mapping[str, str]) -> None:
-            self._deck.verbs.start(partial(save, dict(values)))
-
-        async def save(values: Mapping[str, str]) -> None:
+        async def save(typed: Mapping[str, str]) -> None:
+            values = {name: value.strip() for name, value in typed.items()}
             await asyncio.to_thread(book.save, self._lookout.local, **values)
             await self._lookout.read()
+            form.action_close()
             draft.clear()
-            self._deck.say(f"Saved {values['name']}. @ goes there.")
+            self._deck.say(f"Saved {values['name']}. {key('hosts')} goes there.")
 
         about = paragraphs("It is reached with your own ssh, and needs this version of qd.", MUTED)
         draft = self._lookout.draft
-        await self._deck.open(Form("Add a host", list(about), _FIELDS, "save", submit, draft))
+        form = PatientForm("Add a host", list(about), _FIELDS, "save", save, draft)
+        await self._deck.open(form)
 
     async def _remove(self) -> None:
         async def forget(name: str) -> None:

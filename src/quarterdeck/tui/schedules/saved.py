@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from quarterdeck.model.describe_many import shared_and_own
 from quarterdeck.model.plan import Request
 from quarterdeck.model.schedule import Template, When
 from quarterdeck.model.text import count, one_line
@@ -15,8 +16,9 @@ from quarterdeck.tui.dialogs.fields import Toggle
 from quarterdeck.tui.dialogs.menu import Entry, Menu
 from quarterdeck.tui.dialogs.new_task import plan_lines
 from quarterdeck.tui.dialogs.options import WHEN, request_from
-from quarterdeck.tui.dialogs.sheets import Field, Form
+from quarterdeck.tui.dialogs.sheets import Field, PatientForm
 from quarterdeck.tui.hosts import tilde
+from quarterdeck.tui.look import MUTED, text
 from quarterdeck.tui.schedules.drafts import draft_of
 
 if TYPE_CHECKING:
@@ -28,14 +30,6 @@ _FILE = "One task a line, a Markdown list, or [[task]] tables in TOML. All are s
 _SAVE = "The text and the options are saved. Each {{word}} in the text is a parameter."
 
 
-class SavedForm(Form):
-    """It stays open until the daemon agrees, so that a refusal loses nothing typed."""
-
-    async def action_submit(self) -> None:
-        typed = {str(field.id): field.value for field in self._fields}
-        self.attempt(lambda: self._submit(typed))
-
-
 class Saved:
     """`draft` is the form's, and `reopen` shows the form again."""
 
@@ -44,7 +38,7 @@ class Saved:
     ) -> None:
         self._deck, self._draft, self._reopen = deck, draft, reopen
         self._call = deck.mirror.client.call
-        self._form: SavedForm | None = None
+        self._form: PatientForm | None = None
 
     async def choose(self) -> None:
         templates = await self._call(commands.ListTemplates())
@@ -76,7 +70,7 @@ class Saved:
             self._close()
             await self._reopen()
 
-        fields = [Field(f"p{at}", name, "") for at, name in enumerate(template.parameters)]
+        fields = [Field(f"p{at}", name, name) for at, name in enumerate(template.parameters)]
         if fields:
             await self._ask(template.name, template.request.text, fields, "fill the form", fill)
         else:
@@ -110,9 +104,11 @@ class Saved:
             lines += paragraphs(f"Each starts {await self._call(commands.ExplainWhen(when))}\n")
         file = os.path.join(self._deck.place.project, tilde.expand(typed["file"].strip()))
         planned = await self._call(commands.PlanFile(file, self._request()))
-        for each in planned:
-            lines += paragraphs(f"Line {each.line}: {each.plan.title}", "bold")
-            lines += [*plan_lines(each.plan), Line()]
+        shared, own = shared_and_own(planned)
+        lines += [*plan_lines(planned[0].plan, shared), Line()]
+        for each, rows in zip(planned, own, strict=True):
+            lines += paragraphs(each.plan.title, "bold", text(f"{f'Line {each.line} ':<9}", MUTED))
+            lines += plan_lines(each.plan, rows)
         plans = tuple(each.plan for each in planned)
         tasks, verb = count(len(plans), "task"), "schedule" if when else "queue"
 
@@ -125,9 +121,7 @@ class Saved:
 
         self._close()
         bare = " without a sandbox" * any(plan.request.native for plan in plans)
-        await self._deck.verbs.confirm(
-            f"{verb.title()} {tasks}{bare}?", lines[:-1], f"{verb} all", send
-        )
+        await self._deck.verbs.confirm(f"{verb.title()} {tasks}{bare}?", lines, f"{verb} all", send)
 
     def _request(self) -> Request:
         return request_from(self._draft, self._deck.place.project)
@@ -140,7 +134,7 @@ class Saved:
         verb: str,
         send: Callable[[Typed], Awaitable[None]],
     ) -> None:
-        self._form = SavedForm(title, list(paragraphs(about)), fields, verb, send)
+        self._form = PatientForm(title, list(paragraphs(about)), fields, verb, send)
         await self._deck.open(self._form)
 
     def _close(self) -> None:

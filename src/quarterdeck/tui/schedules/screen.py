@@ -13,6 +13,7 @@ from quarterdeck.protocol import schedule_commands as commands
 from quarterdeck.tui.canvas import Canvas, Line, Pager, paragraphs, window
 from quarterdeck.tui.dialogs.new_task import NewTask, plan_lines
 from quarterdeck.tui.keyed import Key, KeyedScreen
+from quarterdeck.tui.keymap import key
 from quarterdeck.tui.look import BAD, GOOD, MUTED, WARN, list_row, text
 from quarterdeck.tui.schedules.drafts import draft_of
 from quarterdeck.tui.schedules.saved import Saved
@@ -29,6 +30,7 @@ _COLOURS = {"active": GOOD, "paused": WARN, "waiting": WARN, "done": MUTED}
 class ScheduleList(Canvas):
     rows: Sequence[ScheduleRow] | None = None
     cursor = _top = 0
+    awaits_new = False  # the cursor goes to the one that is being added
 
     def __init__(self, moved: Callable[[], None]) -> None:
         super().__init__(id="table", classes="pane")
@@ -40,6 +42,9 @@ class ScheduleList(Canvas):
 
     def update(self, rows: Sequence[ScheduleRow]) -> None:
         known = self.selected.id if self.selected else None
+        newest = max((row.id for row in rows), default=0)
+        if self.awaits_new and newest > max((row.id for row in self.rows or ()), default=0):
+            known, self.awaits_new = newest, False
         self.rows = rows
         self.cursor = next((at for at, row in enumerate(rows) if row.id == known), self.cursor)
         self.move(0)
@@ -57,10 +62,13 @@ class ScheduleList(Canvas):
 
     def draw(self) -> Sequence[Content]:
         if not self.rows:
-            none = " Nothing is scheduled: a adds a task for later."
+            none = f" Nothing is scheduled: {key('schedules_add')} adds a task for later."
             return [] if self.rows is None else [text(none, MUTED)]
         cells = [COLUMNS, *(row.cells for row in self.rows)]
-        widths = [min(max(len(c[at]) for c in cells), most) for at, most in enumerate(_WIDEST)]
+        widths = [
+            min(max(text(c[at]).cell_length for c in cells), most)
+            for at, most in enumerate(_WIDEST)
+        ]
         visible = window(self._top, self.cursor, self.size.height - 1, len(self.rows))
         self._top = visible.start
         drawn = [list_row(self._row(COLUMNS, widths, MUTED, MUTED), False)]
@@ -105,6 +113,7 @@ class SchedulesScreen(KeyedScreen):
         return self.table.selected
 
     async def add(self) -> None:
+        self.table.awaits_new = True
         await self.deck.open(NewTask(self.deck, self._draft, None))
 
     async def edit(self) -> None:
@@ -166,21 +175,27 @@ def _why_not_pause(view: SchedulesScreen) -> str | None:
 
 # fmt: off
 KEYS: tuple[Key[SchedulesScreen], ...] = (
-    Key(("a", "n"), "Add a task for later", lambda v: v.add(), label="add"),
-    Key(("enter", "e"), "Edit this schedule", lambda v: v.edit(), _why_none, "edit"),
-    Key(("p",), "Pause or resume it", lambda v: v.pause(), _why_not_pause, "pause"),
-    Key(("r",), "Run it now", lambda v: v.run_now(), _why_none, "run now"),
-    Key(("x",), "Remove it", lambda v: v.remove_schedule(), _why_none, "remove"),
-    Key(("t",), "Use or remove a template", lambda v: v.deck.verbs.start(v.saved.choose),
-        label="templates"),
-    Key(("f",), "Take many tasks from a file", lambda v: v.saved.from_file(), label="file"),
-    Key(("j", "down"), "Next schedule", lambda v: v.table.move(1)),
-    Key(("k", "up"), "Previous schedule", lambda v: v.table.move(-1)),
-    Key(("g", "home"), "First schedule", lambda v: v.table.jump(False)),
-    Key(("G", "end"), "Last schedule", lambda v: v.table.jump(True)),
-    Key(("space", "pagedown"), "Down a page of the details", lambda v: v.page(v.detail, 1)),
-    Key(("b", "pageup"), "Up a page of the details", lambda v: v.page(v.detail, -1)),
-    Key(("?",), "List the keys, and run one", lambda v: v.help(), label="help", side="right"),
-    Key(("q", "esc", "&", "ctrl+c"), "Leave", lambda v: v.close(), label="back", side="right"),
+    Key("schedules_add", ("a", "n"), "Add a task for later", lambda v: v.add(), label="add"),
+    Key("schedules_edit", ("e", "enter"), "Edit this schedule", lambda v: v.edit(), _why_none,
+        "edit"),
+    Key("schedules_pause", ("p",), "Pause or resume it", lambda v: v.pause(), _why_not_pause,
+        "pause"),
+    Key("schedules_run", ("r",), "Run it now", lambda v: v.run_now(), _why_none, "run"),
+    Key("schedules_remove", ("x",), "Remove it", lambda v: v.remove_schedule(), _why_none,
+        "remove"),
+    Key("schedules_templates", ("t",), "Use or remove a template",
+        lambda v: v.deck.verbs.start(v.saved.choose), label="templates"),
+    Key("schedules_file", ("f",), "Take many tasks from a file", lambda v: v.saved.from_file(),
+        label="file"),
+    Key("down", ("j", "down"), "Next schedule", lambda v: v.table.move(1)),
+    Key("up", ("k", "up"), "Previous schedule", lambda v: v.table.move(-1)),
+    Key("top", ("g", "home"), "First schedule", lambda v: v.table.jump(False)),
+    Key("end", ("G", "end"), "Last schedule", lambda v: v.table.jump(True)),
+    Key("page_down", ("space", "pagedown"), "Down a page of the details",
+        lambda v: v.page(v.detail, 1)),
+    Key("page_up", ("b", "pageup"), "Up a page of the details", lambda v: v.page(v.detail, -1)),
+    Key("help", ("?",), "List the keys, and run one", lambda v: v.help(), label="help",
+        side="right"),
+    Key("leave", ("q", "esc", "ctrl+c"), "Leave", lambda v: v.close(), label="back", side="right"),
 )
 # fmt: on
