@@ -140,7 +140,7 @@ def test_a_record_that_cannot_be_read_is_reported_and_leaves_no_daemon_behind(wo
     world.run("$ touch a")
     world.close()
     with closing(sqlite3.connect(Path(world.home.state, "quarterdeck.db"))) as database:
-        database.execute("UPDATE tasks SET record = '{'")
+        database.execute("UPDATE tasks SET record = '{}'")
         database.commit()
     for _ in range(2):
         done = world.qd("list")

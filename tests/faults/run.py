@@ -60,6 +60,7 @@ class Run:
             self._require_invariants(fault.__name__)
         else:
             self.operator.hold()
+            self.operator.move_away_remains()
             self._require_invariants(fault.__name__)
             self.operator.client.call(commands.SetPaused(False))
         return hit

@@ -91,6 +91,13 @@ class Operator:
                 self.client.call(commands.Answer(approval.id, True))
             time.sleep(PAUSE_SECONDS)
 
+    def move_away_remains(self):
+        """As it is told to, where an agent has made a deleted worktree's folder again."""
+        for task in self.robbed:
+            for folder in Path(self.world.home.state, "worktrees").glob(f"{task}-*"):
+                if not (folder / ".git").exists():
+                    shutil.rmtree(folder)
+
     def _ask_again(self):
         command, command_id = self._unanswered
         try:

@@ -7,16 +7,17 @@ import os
 import sqlite3
 import subprocess
 import sys
+from pathlib import Path
 
 import msgspec
 
+from quarterdeck.daemon import own_log
 from quarterdeck.daemon.election import Seat
 from quarterdeck.daemon.server import serve
 from quarterdeck.model.errors import QuarterdeckError
+from quarterdeck.store.damage import damaged
 from quarterdeck.system.paths import Home, python_command
 from quarterdeck.system.scrub import Formatter
-
-MAX_LOG_BYTES = 8 * 1024 * 1024
 
 
 def main() -> int:
@@ -30,7 +31,7 @@ def main() -> int:
     def on_ready() -> None:
         gc.freeze()
         if detach:
-            _redirect_output(home.daemon_log)
+            own_log.write_to(home.daemon_log)
 
     try:
         seat = Seat(home)
@@ -42,7 +43,7 @@ def main() -> int:
         print(error, file=sys.stderr)
         return 1
     except (sqlite3.Error, msgspec.DecodeError) as error:
-        print(f"The database in {home.state} is damaged: {error}.", file=sys.stderr)
+        print(damaged(Path(home.database), error), file=sys.stderr)
         return 1
     except Exception:  # left to Python, the database's threads would keep us alive, with the lock
         logging.getLogger(__name__).exception("The daemon has a fault")
@@ -60,15 +61,6 @@ def _leave_the_starter() -> None:
         again = [*python_command("quarterdeck.daemon"), "--detach", "--again"]
         subprocess.Popen(again, stdout=1, stderr=2, creationflags=apart)
         os._exit(0)
-
-
-def _redirect_output(path: str) -> None:
-    if os.path.exists(path) and os.path.getsize(path) > MAX_LOG_BYTES:
-        os.replace(path, f"{path}.old")
-    log = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
-    for stream in (sys.stdout, sys.stderr):
-        os.dup2(log, stream.fileno())
-    os.close(log)
 
 
 if __name__ == "__main__":

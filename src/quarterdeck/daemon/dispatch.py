@@ -1,6 +1,7 @@
 """From a command's name to its result: roles first, and nothing done twice."""
 
 import asyncio
+import errno
 import importlib
 import logging
 import pkgutil
@@ -58,6 +59,10 @@ class Dispatcher:
     def explain(self, error: Exception) -> QuarterdeckError:
         if isinstance(error, QuarterdeckError):
             return error
+        if damage := self.services.engine.state.database.note(error):
+            return damage
+        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+            return QuarterdeckError("cannot_save", f"{error.strerror}. Make room, and try again.")
         logging.getLogger(__name__).error("A command failed", exc_info=error)
         message = f"The daemon could not do that ({error!r}). See {self.services.home.daemon_log}."
         return QuarterdeckError("internal_error", message)
@@ -89,8 +94,8 @@ class Dispatcher:
             earlier := await database.receipt(caller.command_id, command.result_type())
         ) is not None:
             return earlier
-        if database.trouble and not isinstance(command, Cancel):
-            message = f"Nothing can be saved: {database.trouble}. Work goes on once that is mended."
+        if not isinstance(command, Cancel) and (trouble := await database.held_up()):
+            message = f"Nothing can be saved: {trouble}. Work goes on once that is mended."
             raise Refused("cannot_save", message)
         work = handler(self.services, caller, command)
         assert isinstance(work, Awaitable)

@@ -20,6 +20,7 @@ class Services:
     stopping: asyncio.Event = field(default_factory=asyncio.Event)
 
     def __post_init__(self) -> None:
+        self.engine.state.database.on_damage = self.stopping.set
         self.terminals = Terminals(self.home)
         self.engine.occupied = self.terminals.occupy
         self.overview = Overview(self.engine, self.terminals.infos)

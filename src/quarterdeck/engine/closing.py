@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from quarterdeck.checks.run import summary
 from quarterdeck.engine import landing, mail, progress
 from quarterdeck.engine.budget_tab import booking
+from quarterdeck.engine.reclaim import tidy_after_crash
 from quarterdeck.engine.run import TaskRun
 from quarterdeck.model.errors import QuarterdeckError
 from quarterdeck.model.money import LedgerEntry, Usage
@@ -99,4 +100,5 @@ async def close_after_crash(run: TaskRun) -> None:
         )
         saves.append(state.save(task, attempt, *entries))
     await asyncio.gather(*saves)
+    await tidy_after_crash(run)
     await close(run, INTERRUPTED)

@@ -52,6 +52,7 @@ from quarterdeck.system.environment import Environment
 from quarterdeck.system.files import remove_folder
 from quarterdeck.system.paths import Home
 from quarterdeck.system.process import Launcher
+from quarterdeck.workspace.git import end_leftover_git
 from quarterdeck.workspace.spares import Spares
 from quarterdeck.workspace.worktree import remove_abandoned
 
@@ -97,10 +98,10 @@ class Engine:
         """Open the state and close out whatever the last daemon left running."""
         launcher = Launcher(Path(home.folder("children")), home.id)
         await launcher.reap_leftovers()
+        await end_leftover_git(launcher)
         await slurm.cancel_leftovers(launcher, Path(home.folder("jobs")))
         await remove_folder(home.folder("temp"))
-        for abandoned in Path(home.folder("worktrees")).glob("*.check"):
-            await remove_abandoned(abandoned)
+        await remove_abandoned(home.folder("worktrees"))
         engine = cls(home, launcher, await State.load(home))
         for task in list(engine.state.unfinished.values()):
             run = await engine.open(task.id, os.environ)

@@ -73,7 +73,7 @@ async def undo(run: TaskRun, command: str) -> Task:
                 raise Halt(None, f"Later commits changed {_some(merge.conflicts)}. Revert by hand.")
             message = f'Revert "{run.task.title}"\n\nThis reverts commit {landing.commit}.'
             commit = await repository.commit_if_changed(merge.tree, tip, message)
-            if not await advance(repository, landing.into, tip, commit):
+            if not await _advance(run, landing.into, tip, commit):
                 raise Halt(None, f"{landing.into} moved meanwhile. Undo again.")
         except Halt as halt:
             raise QuarterdeckError("undo_blocked", f"Not undone. {halt.message}") from None
@@ -111,6 +111,11 @@ async def _tip(run: TaskRun, branch: str) -> str:
     return tip
 
 
+async def _advance(run: TaskRun, branch: str, old: str, new: str) -> bool:
+    floor = run.context.settings().min_free_mb
+    return await advance(await run.repository(), branch, old, new, floor)
+
+
 async def _try(run: TaskRun, into: str) -> bool:
     """False if the branch moved meanwhile."""
     task, repository, tip = run.task, await run.repository(), await _tip(run, into)
@@ -135,7 +140,7 @@ async def _try(run: TaskRun, into: str) -> bool:
         await _catch_up(run, tip, merge, halt, prompts.repair(results, lead))
         return True
     await run.update(landing=Landing(into, commit, tip))
-    if not await advance(repository, into, tip, commit):
+    if not await _advance(run, into, tip, commit):
         return False
     checks = progress.without_output(results) or task.checks
     run.update(

@@ -14,9 +14,12 @@ from quarterdeck.engine.parking import Parked, park
 from quarterdeck.engine.prompting import take_turns
 from quarterdeck.engine.run import TaskRun
 from quarterdeck.engine.site import Site
+from quarterdeck.model.errors import QuarterdeckError
 from quarterdeck.model.status import Halt, Reason, Status
 from quarterdeck.model.task import Attempt
 from quarterdeck.model.text import count
+from quarterdeck.workspace.base import Workspace
+from quarterdeck.workspace.worktree import Worktree
 
 
 class PackageLoop:
@@ -43,6 +46,15 @@ class PackageLoop:
         job = self._job
         await test_first.catch_up(job.run, job.id)
         workspace = await open_workspace(job.run, job.id)
+        try:
+            await self._work_in(workspace)
+        except (Halt, QuarterdeckError, OSError):
+            if isinstance(workspace, Worktree):
+                workspace.require_there()  # or that is the cause, whatever was the first to fail
+            raise
+
+    async def _work_in(self, workspace: Workspace) -> None:
+        job = self._job
         await test_first.require_resolved(job.run, job.id)
         async with Site.open(job.run, job.id, workspace) as site:
             commit = job.package.commit

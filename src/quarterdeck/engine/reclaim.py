@@ -4,16 +4,18 @@ import asyncio
 import logging
 import os
 import shutil
+from contextlib import suppress
+from pathlib import Path
 
 from msgspec.structs import replace
 
 from quarterdeck.engine.run import Context, TaskRun
 from quarterdeck.model.disk import DiskUse, WorktreeUse
-from quarterdeck.model.errors import QuarterdeckError
+from quarterdeck.model.errors import QuarterdeckError, Refused
 from quarterdeck.model.status import Status
 from quarterdeck.model.task import Package, Task
 from quarterdeck.system.files import size_on_disk
-from quarterdeck.workspace.worktree import Worktree
+from quarterdeck.workspace.worktree import Worktree, forget_missing, remove_unused
 
 
 async def release_worktrees(run: TaskRun) -> None:
@@ -36,15 +38,30 @@ async def _release(run: TaskRun, package: Package) -> None:
         await worktree.retire(commit, run.context.spares)
         if package.status is not Status.SUCCEEDED and not package.awaits_checks:
             commit = edits or commit  # a retry goes on from the agent's unfinished work
+    else:
+        await forget_missing(await run.repository(), run.context.home.folder("worktrees"))
     package = replace(run.task.package(package.id), workspace=None, prepared=None, commit=commit)
     await run.context.state.save(run.task.with_package(package))
+
+
+async def tidy_after_crash(run: TaskRun) -> None:
+    """Of worktrees that were being made or removed, nothing stays. No agent had been in them."""
+    if run.task.in_place or run.plan.nowhere:
+        return
+    for package in run.task.packages:
+        if package.at_work and not package.workspace:
+            await remove_unused(Path(run.folder("worktrees", package.id)))
+    with suppress(QuarterdeckError):  # the repository may be gone
+        await forget_missing(await run.repository(), run.context.home.folder("worktrees"))
 
 
 async def tasks_with_worktrees(context: Context) -> list[Task]:
     names = os.listdir(context.home.folder("worktrees"))
     numbers = {int(number) for name in names if (number := name.partition("-")[0]).isdigit()}
-    known = sorted(number for number in numbers if number <= context.state.last_task_id)
-    tasks = [await context.state.find(number) for number in known]
+    tasks = []
+    for task_id in sorted(numbers):
+        with suppress(Refused):  # it is newer than a backup that was restored
+            tasks.append(await context.state.find(task_id))
     for task in tasks:  # a follow-up works in the folder of the task that it continues
         if task.continued_by and task.continued_by not in numbers:
             tasks.append(await context.state.find(task.continued_by))

@@ -67,7 +67,8 @@ async def _publish(run: TaskRun, commit: str, checks: Results) -> None:
     flags, branch = (await look_over(run, task.base, commit)).flags, None
     if not task.in_place:
         slug = "-".join(re.findall(r"\w+", task.title.lower()))[:40].rstrip("-")
-        branch = await repository.publish(f"qd/{task.id}-{slug or 'task'}", commit, task.branch)
+        name = f"qd/{task.id}-{slug or 'task'}"
+        branch = await repository.publish(name, commit, task.branch, run.ref("(result)"))
     where = f"on {branch}" if branch else f"in {run.plan.root}"
     run.log(task.mender.id, "pass", f"Result {where}: {summary(checks)}.")
     run.update(

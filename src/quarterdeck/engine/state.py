@@ -2,6 +2,8 @@
 
 import asyncio
 import itertools
+import os
+import re
 from collections.abc import Awaitable
 from pathlib import Path
 
@@ -24,6 +26,7 @@ from quarterdeck.system.scrub import FOREIGN, scrubbed
 
 RECENT_TASKS = 200
 _SPARE_TASKS = 100
+_TASK_ID = re.compile(r"[0-9]{1,9}(?=[.-])")
 
 
 class State:
@@ -47,7 +50,7 @@ class State:
     @classmethod
     async def load(cls, home: Home) -> "State":
         logs = Path(home.folder("logs"))
-        database = await Database.open(Path(home.state, "quarterdeck.db"))
+        database = await Database.open(Path(home.database))
         days = await database.ledger.days()
         feed = Feed(Totals(days))
         state = cls(database, feed, Logs(logs, feed.log_grew), Learning(home.state))
@@ -65,7 +68,7 @@ class State:
         state._apply(records)
         feed.publish(records)
         state.approval_ids = itertools.count(await database.last_id("approvals") + 1)
-        state.last_task_id = await database.last_id("tasks")
+        state.last_task_id = max(await database.last_id("tasks"), _last_id_in_files(home))
         for task in list(state.unfinished.values()):
             await state.find_with_predecessors(task.id)
         return state
@@ -157,3 +160,9 @@ class State:
             if task_id <= self.last_task_id - RECENT_TASKS:
                 self._drop(task_id)
         self._trim_at = len(self.tasks) + _SPARE_TASKS
+
+
+def _last_id_in_files(home: Home) -> int:
+    """With an older database, or a new one, a task must not take the worktree of a namesake."""
+    names = (name for kind in ("logs", "worktrees") for name in os.listdir(home.folder(kind)))
+    return max((int(found[0]) for name in names if (found := _TASK_ID.match(name))), default=0)

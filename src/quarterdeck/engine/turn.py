@@ -74,6 +74,9 @@ class AgentTurn:
         run.log(self._name, "prompt", prompt)
         adapter = ADAPTERS[route.protocol](turn, self)
         try:
+            if self.attempt.booked:  # or a crash in a further turn would make that look free
+                self.attempt = replace(self.attempt, unbooked=(Usage(),))
+                await run.context.state.save(self.attempt)
             await self._courier.send(waiting)
             async with (
                 run.context.roster.recording(route, run.env, self._ran),

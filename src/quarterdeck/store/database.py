@@ -4,7 +4,8 @@ import asyncio
 import logging
 import sqlite3
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal, TypeVar, cast
 
@@ -22,6 +23,7 @@ from quarterdeck.model.schedule import Schedule, Template
 from quarterdeck.model.search import Filter, Found
 from quarterdeck.model.task import Attempt, CheckResult, Task
 from quarterdeck.store import search
+from quarterdeck.store.damage import damaged, find_damage, is_damage
 from quarterdeck.store.ledger import LedgerReader
 from quarterdeck.store.ledger_pruning import forgetting
 from quarterdeck.store.rows import Statement, Storable, statement
@@ -37,8 +39,12 @@ log = logging.getLogger(__name__)
 
 
 class Database:
-    def __init__(self, writer: aiosqlite.Connection, reader: aiosqlite.Connection) -> None:
-        self._writer, self._reader = writer, reader
+    def __init__(
+        self, path: Path, writer: aiosqlite.Connection, reader: aiosqlite.Connection
+    ) -> None:
+        self.path, self._writer, self._reader = path, writer, reader
+        self.damage: QuarterdeckError | None = None  # once it is found, nothing more is written
+        self.on_damage: Callable[[], None] = lambda: None
         self.ledger = LedgerReader(reader)
         self._queue: list[_Write] = []
         self._unindexed = search.BACKLOG  # saves of tasks; the last daemon may have left some
@@ -47,6 +53,11 @@ class Database:
 
     @classmethod
     async def open(cls, path: Path) -> "Database":
+        try:
+            if cause := find_damage(path):
+                raise damaged(path, cause)
+        except sqlite3.Error as error:
+            raise _cannot_open(path, error) from error
         path.touch(0o600)
         writer = await aiosqlite.connect(path, isolation_level=None)
         try:
@@ -56,10 +67,9 @@ class Database:
         except BaseException as error:
             await writer.close()
             if isinstance(error, sqlite3.Error):
-                message = f"Cannot open {path}: {error}. The file was not changed."
-                raise QuarterdeckError("bad_database", message) from error
+                raise _cannot_open(path, error) from error
             raise
-        return cls(writer, await aiosqlite.connect(path, isolation_level=None))
+        return cls(path, writer, await aiosqlite.connect(path, isolation_level=None))
 
     def write(self, records: Iterable[Storable]) -> asyncio.Future[None]:
         """Store all or none, in the order of the calls. The future is done once that is durable."""
@@ -92,7 +102,26 @@ class Database:
         if self._flusher:
             await asyncio.shield(self.write(()))
 
+    async def held_up(self) -> str | None:
+        """The trouble, unless the next try shows that it has passed."""
+        if self.trouble:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self.flushed(), 4 * RETRY_SECONDS)
+        return self.trouble
+
+    def note(self, error: BaseException) -> QuarterdeckError | None:
+        """What to tell the operator, if that error shows the file to be damaged."""
+        if not is_damage(error):
+            return None
+        if not self.damage:
+            self.damage = damaged(self.path, error)
+            log.error("%s", self.damage)
+            self.on_damage()
+        return self.damage
+
     async def close(self) -> None:
+        if self.damage:
+            return  # closing would copy the write-ahead log into it
         if not self.trouble:
             await self.flushed()
         await self._reader.close()
@@ -105,10 +134,16 @@ class Database:
         self._flusher = None
 
     async def _store(self, batch: list[_Write]) -> None:
+        if self.damage:
+            for _, done in batch:
+                done.set_exception(self.damage)
+            return
         try:
             await self._commit([each for statements, _ in batch for each in statements])
         except (sqlite3.Error, OverflowError) as error:
-            if len(batch) == 1:
+            if self.note(error):
+                await self._store(batch)
+            elif len(batch) == 1:
                 log.exception("The database refused a write")
                 batch[0][1].set_exception(
                     QuarterdeckError("bad_database", f"Cannot save: {error}.")
@@ -249,3 +284,8 @@ class Database:
 
     async def _one(self, kind: type[T], sql: str, *values: Any) -> T | None:
         return next(iter(await self._all(kind, sql, *values)), None)
+
+
+def _cannot_open(path: Path, error: sqlite3.Error) -> QuarterdeckError:
+    message = f"Cannot open {path}: {error}. The file was not changed."
+    return QuarterdeckError("bad_database", message)

@@ -63,7 +63,11 @@ class Logs:
         pending, self._pending = self._pending, defaultdict(list)
         for task, entries in pending.items():
             try:
-                with open(self._path(task), "ab", opener=_private) as file:
+                with open(self._path(task), "a+b", opener=_private) as file:
+                    if file.tell():
+                        file.seek(-1, os.SEEK_END)
+                        if file.read() != b"\n":  # a crash or a full disk cut the last line short
+                            file.write(b"\n")
                     file.write(_encode_lines(_within_limit(entries, file.tell())))
             except OSError:  # a full disk must not stop the work that is being logged
                 logging.getLogger(__name__).exception("Cannot write the log of task %s", task)

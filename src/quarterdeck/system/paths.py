@@ -35,6 +35,7 @@ class Home:
         self.id = hashlib.sha256(os.fsencode(self.state)).hexdigest()[:12]
         self.socket = os.path.join(runtime_folder(), f"{self.id}.sock")
         self.daemon_log = os.path.join(self.state, "daemon.log")
+        self.database = os.path.join(self.state, "quarterdeck.db")
 
     @classmethod
     def from_environment(cls) -> "Home":

@@ -118,7 +118,7 @@ class Launcher:
 
     def __init__(self, registry: Path, identity: str) -> None:
         self._registry = registry
-        self._identity = f"{identity}:"
+        self.name, self._identity = identity, f"{identity}:"
         self._marks = (f"{self._identity}{uuid.uuid4().hex[:8]}-{n}:" for n in itertools.count())
         self._untrusted: dict[int, Program] = {}
         self.survivors: dict[str, list[int | str]] = {}  # by owner
@@ -288,7 +288,9 @@ def _command(program: Program) -> tuple[list[str], dict[str, str]]:
 
 
 def _identity_of(pid: int) -> str:
-    return f"{pid}-{psutil.Process(pid).create_time():.2f}"
+    """On Linux a start time moves when the clock is set, and the boot time moves with it."""
+    origin = psutil.boot_time() if psutil.LINUX else 0
+    return f"{pid}-{psutil.Process(pid).create_time() - origin:.2f}"
 
 
 def _same_process(identity: str) -> int | None:

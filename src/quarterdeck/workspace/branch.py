@@ -1,5 +1,6 @@
 """Moving the user's branch forward: the only thing that changes their checkout."""
 
+import shutil
 from dataclasses import replace
 from pathlib import Path
 
@@ -22,20 +23,20 @@ _DETACHED_FROM = {
 }
 
 
-async def advance(repository: Repository, branch: str, old: str, new: str) -> bool:
+async def advance(repository: Repository, branch: str, old: str, new: str, floor_mb: int) -> bool:
     """Fast-forward, with the checkout that has the branch. False if it is no longer at `old`."""
     # Neither a cancellation nor a new daemon may stop git halfway through the user's files.
-    return await uninterrupted(_advance(repository, branch, old, new))
+    return await uninterrupted(_advance(repository, branch, old, new, floor_mb))
 
 
-async def _advance(repository: Repository, branch: str, old: str, new: str) -> bool:
+async def _advance(repository: Repository, branch: str, old: str, new: str, floor_mb: int) -> bool:
     _refuse_while_rewritten(repository, branch)
     folders = await repository.checkouts_of(branch)
     if await repository.tip(branch) != old:
         return False
     try:
         if folders:
-            await _fast_forward(repository, folders[0], new)
+            await _fast_forward(repository, folders[0], new, floor_mb)
         else:
             await repository.git.run("update-ref", f"refs/heads/{branch}", new, old)
     except GitError as error:
@@ -45,12 +46,15 @@ async def _advance(repository: Repository, branch: str, old: str, new: str) -> b
     return True
 
 
-async def _fast_forward(repository: Repository, folder: str, commit: str) -> None:
+async def _fast_forward(repository: Repository, folder: str, commit: str, floor_mb: int) -> None:
     git = replace(repository.outside.at(folder), must_finish=True)
     admin = Path(await git.text("rev-parse", "--absolute-git-dir"))
     for name, operation in _OPERATIONS.items():
         if (admin / name).exists():
             raise _busy(operation, folder)
+    if shutil.disk_usage(folder).free < floor_mb << 20:  # git would stop with half of it written
+        problem = f"Under {floor_mb:,} MB is free in {folder}. Make room, then try again."
+        raise Halt(Reason.LANDING_BLOCKED, problem)
     # Otherwise git overwrites ignored files, and the user's settings can make it stash or squash.
     options = ("--ff-only", "--no-autostash", "--no-overwrite-ignore", "--no-squash")
     await git.run("merge", "--quiet", "--no-verify-signatures", *options, commit)

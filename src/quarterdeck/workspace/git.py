@@ -4,9 +4,12 @@ import os
 from collections.abc import AsyncGenerator, Collection, Mapping
 from dataclasses import dataclass, field, replace
 
+import psutil
+
 from quarterdeck.model.errors import QuarterdeckError, Refused
+from quarterdeck.system import tree
 from quarterdeck.system.environment import Environment, find_program, for_child
-from quarterdeck.system.process import Finished, Launcher, Program
+from quarterdeck.system.process import GRACE_SECONDS, Finished, Launcher, Program
 
 _SETTINGS = (
     *("core.hooksPath=/dev/null", "core.fsmonitor=false", "core.quotePath=false"),
@@ -79,5 +82,20 @@ class Git:
                 raise GitError(arguments[0], await child.stderr.read())
 
     def _program(self, arguments: tuple[str, ...]) -> Program:
-        argv = [self.executable, *self.options, *arguments]
+        mark = () if self.must_finish else ("-c", _mark(self.launcher))
+        argv = [self.executable, *mark, *self.options, *arguments]
         return Program(argv, self.cwd, self.env, must_finish=self.must_finish, trusted=True)
+
+
+async def end_leftover_git(launcher: Launcher) -> None:
+    """An earlier daemon's git would change worktrees and refs beneath the recovery."""
+    mark = ["-c", _mark(launcher)]
+    left = [p for p in psutil.process_iter(["cmdline"]) if (p.info["cmdline"] or [])[1:3] == mark]
+    if left:
+        await tree.until_exited((process.pid for process in left), GRACE_SECONDS)
+        await tree.end(lambda: {each for git in left for each in tree.family(git)}, GRACE_SECONDS)
+
+
+def _mark(launcher: Launcher) -> str:
+    """On its command line: a variable would also mark what it leaves running, such as a signer."""
+    return f"quarterdeck.home={launcher.name}"

@@ -183,22 +183,30 @@ class Repository:
             and not any(line.startswith("prunable") for line in lines)
         ]
 
-    async def publish(self, name: str, commit: str, previous: str | None) -> str:
+    async def publish(self, name: str, commit: str, previous: str | None, mark: str) -> str:
         """Put a result on a branch, and return its name.
 
         `previous` is the name it had. That moves only forwards and while nobody has it checked
-        out; otherwise, and when `name` is taken, a numbered name is used.
+        out; otherwise, and when `name` is taken, a numbered name is used. The ref `mark` is set
+        with the branch, so that one whose making a crash left unrecorded is known as ours.
         """
         if previous and await self._move_forward(previous, commit):
             return previous
-        candidate, number = name, 1
+        candidate, number, old = name, 1, "0" * len(commit)
         while True:
             try:
-                await self.git.run("update-ref", f"refs/heads/{candidate}", commit, "")
+                updates = f"update refs/heads/{candidate} {commit} {old}\nupdate {mark} {commit}\n"
+                await self.git.run("update-ref", "--stdin", stdin=updates)
                 return candidate
             except GitError:
-                if await self.tip(candidate):
-                    number += 1
+                if (tip := await self.tip(candidate)) and tip != old:
+                    marked = await self.git.text("for-each-ref", "--format=%(objectname)", mark)
+                    same = await self.tree_of(tip) == await self.tree_of(commit)
+                    ours = same and tip == marked and candidate != previous
+                    if ours and not await self.checkouts_of(candidate):
+                        old = tip
+                        continue
+                    number, old = number + 1, "0" * len(commit)
                     candidate = f"{name}-{number}"
                 elif "/" in name and await self.tip(name.partition("/")[0]):
                     candidate = name = name.replace("/", "-")  # a branch cannot be a folder too

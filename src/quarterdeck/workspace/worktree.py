@@ -20,6 +20,7 @@ from quarterdeck.workspace.submodules import Submodules
 
 # A folder that set-up filled with more files than this is disowned whole, as a virtualenv is.
 _FEW_FILES = 200
+_REMOVED = "removed"
 
 
 class Worktree(Workspace):
@@ -50,6 +51,7 @@ class Worktree(Workspace):
         return worktree
 
     async def commit(self, parent: str, message: str) -> tuple[str, str]:
+        self.require_there()
         await self.submodules.require_unchanged()
         found = await survey(self.git)
         known = set(self._read("known"))
@@ -57,6 +59,7 @@ class Worktree(Workspace):
         self._write("left", left)
         self.left_behind = tuple(name.encode(errors="replace").decode() for name in left)
         tree = await stage(self.git, found, self._withheld())
+        self.require_there()
         commit = await self.repository.commit(tree, [parent], message)
         updates = f"option no-deref\nupdate HEAD {commit}\nupdate {self._ref} {commit}\n"
         await self.git.run("update-ref", "--stdin", stdin=updates)
@@ -142,6 +145,14 @@ class Worktree(Workspace):
                 path.unlink(missing_ok=True)
         return True
 
+    def require_there(self) -> None:
+        """An agent makes a deleted folder again, and a commit of that would delete every file."""
+        if not os.path.isdir(self.path):
+            problem = f"The worktree {self.path} was deleted"
+            advice = "A retry starts again from its last commit."
+            raise QuarterdeckError("bad_workspace", f"{problem}. {advice}")
+        _admin_folder(self.repository, self.path)
+
     def recover(self) -> None:
         """For use when nothing runs here, after something may have been killed."""
         (self.admin / "index.lock").unlink(missing_ok=True)
@@ -157,7 +168,8 @@ class Worktree(Workspace):
         await self.remove()
 
     async def remove(self) -> None:
-        await remove_folder(self.path)
+        with suppress(FileNotFoundError):  # renamed first, so that a crash leaves no half of it
+            await remove_folder(str(Path(self.path).rename(f"{self.path}.{_REMOVED}")))
         await remove_folder(self._aside)
         async with self.repository.worktrees_lock:
             await remove_folder(str(self.admin))
@@ -213,8 +225,25 @@ class Worktree(Workspace):
             file.unlink(missing_ok=True)
 
 
-async def remove_abandoned(path: Path) -> None:
-    """A worktree that held only checks when the daemon died."""
+async def remove_abandoned(folder: str) -> None:
+    """The worktrees that held only checks, or were being removed, when the daemon died."""
+    for path in Path(folder).iterdir():
+        if path.suffix in (".check", f".{_REMOVED}"):
+            await remove_unused(path)
+
+
+async def forget_missing(repository: Repository, folder: str) -> None:
+    """As `git worktree prune` does, but only for those that were in our folder."""
+    async with repository.worktrees_lock:
+        for note in list(Path(repository.git_dir).glob("worktrees/*/gitdir")):
+            with suppress(OSError, UnicodeDecodeError):
+                path = Path(note.parent, note.read_text().removesuffix("\n")).resolve().parent
+                if path.parent == Path(folder).resolve() and not path.exists():
+                    await remove_folder(str(note.parent))
+
+
+async def remove_unused(path: Path) -> None:
+    """A worktree that holds nobody's work."""
     with suppress(OSError, UnicodeDecodeError):
         admin = _named_admin_folder(str(path))
         if (

@@ -5,36 +5,28 @@ from contextlib import closing
 from pathlib import Path
 
 from quarterdeck.model.diagnosis import Diagnosis
+from quarterdeck.store.damage import WAY_ON, find_damage, read_only
 from quarterdeck.store.schema import MIGRATIONS
 
 
 def examine_database(path: Path) -> Diagnosis:
     try:
-        if not path.exists():
-            return Diagnosis("database", "ok", f"None yet; the daemon makes {path}.")
-        # Even a reader creates the write-ahead log's files, unless it is told that none writes.
-        how = "mode=ro" if path.with_name(f"{path.name}-wal").exists() else "immutable=1"
-        with closing(sqlite3.connect(f"{path.as_uri()}?{how}", uri=True)) as database:
-            [version] = database.execute("PRAGMA user_version").fetchone()
-            if version > len(MIGRATIONS):
-                message = f"{path} has schema {version}; this Quarterdeck knows {len(MIGRATIONS)}."
-                return Diagnosis("database", "fault", message, "Upgrade Quarterdeck.")
-            problem = _damage(database) or _drift(database, version)
+        if not (problem := find_damage(path, thorough=True)):
+            if not path.exists():
+                return Diagnosis("database", "ok", f"None yet; the daemon makes {path}.")
+            with read_only(path) as database:
+                [version] = database.execute("PRAGMA user_version").fetchone()
+                if version > (known := len(MIGRATIONS)):
+                    message = f"{path} has schema {version}; this Quarterdeck knows {known}."
+                    return Diagnosis("database", "fault", message, "Upgrade Quarterdeck.")
+                problem = _drift(database, version)
     except (sqlite3.Error, OSError) as error:
         problem = str(error)
     if problem:
-        fix = (
-            "Run `qd daemon stop`. Then put a backup in its place, or move it and its -wal file "
-            "aside to start with no history. Branches and worktrees are not in it."
-        )
+        fix = f"Run `qd daemon stop`. Then {WAY_ON}"
         return Diagnosis("database", "fault", f"{path}: {problem}.", fix)
     behind = "; the daemon will upgrade it" if version < len(MIGRATIONS) else ""
     return Diagnosis("database", "ok", f"Intact, at schema {version}{behind}: {path}")
-
-
-def _damage(database: sqlite3.Connection) -> str | None:
-    said = " ".join(database.execute("PRAGMA integrity_check(1)").fetchone()[0].split())
-    return None if said == "ok" else said
 
 
 def _drift(database: sqlite3.Connection, version: int) -> str | None:
