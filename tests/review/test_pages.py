@@ -19,7 +19,7 @@ from quarterdeck.protocol.review_commands import (
     ReadFileDiff,
     ReadLogBefore,
 )
-from quarterdeck.tui.review.editor import editor_argv
+from quarterdeck.system.editor import editor_argv
 from quarterdeck.workspace.diffs import _Reader
 from tests.review.work import BEFORE, ODD_FILES, script, write_log
 

@@ -69,7 +69,11 @@ def cost(
 @click.option("--dry-run", is_flag=True, help="Only say what would go.")
 def prune(as_json: bool, days: float, dry_run: bool) -> None:
     """Forget finished tasks, with their logs. Unlanded work and the ledger are kept."""
-    tasks = client().call(Prune(days, dry_run))
+    from quarterdeck.cli.progress import progress
+    from quarterdeck.model.disk import PRUNING
+
+    with progress("Pruning", PRUNING):
+        tasks = client().call(Prune(days, dry_run))
     done = f"{'Would prune' if dry_run else 'Pruned'} {count(len(tasks), 'task')}."
     emit(as_json, {"pruned": tasks, "dry_run": dry_run}, f"{done} The ledger keeps their cost.")
 

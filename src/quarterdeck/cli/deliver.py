@@ -5,12 +5,16 @@ from typing import Any
 import click
 from msgspec import to_builtins
 
-from quarterdeck.cli import render
-from quarterdeck.cli.common import ID, absolute, client, command, emit, tell
+from quarterdeck.cli import render, several
+from quarterdeck.cli.common import ID, absolute, client, command, emit, home, tell
 from quarterdeck.cli.config import ask_for_trust
 from quarterdeck.cli.outcome import FAILED, NEEDS_USER, exit_code, print_tasks
+from quarterdeck.cli.progress import progress, wait_for
+from quarterdeck.model.disk import RECLAIMING
 from quarterdeck.model.errors import Refused
+from quarterdeck.model.task import Task, Verdict
 from quarterdeck.protocol import commands, public
+from quarterdeck.protocol.remote import new_command_id
 
 _task = click.argument("task", type=ID, metavar="ID")
 _into = click.option("--into", metavar="BRANCH", help="Another branch than the one it began on.")
@@ -27,41 +31,57 @@ _into = click.option("--into", metavar="BRANCH", help="Another branch than the o
 def verify(as_json: bool, project: str, yes: bool, **options: Any) -> int:
     """Run the checks with no agent, on a task's work or on your files as they are."""
     asked = commands.Verify(absolute(project), **options)
+
+    def judge() -> Verdict:
+        with progress("Verifying", name := new_command_id(home())):
+            return client().call(asked, name)
+
     try:
-        verdict = client().call(asked)
+        verdict = judge()
     except Refused as refusal:
         if refusal.code != "untrusted":
             raise
         task = client().call(commands.GetTask(asked.task)) if asked.task else None
         ask_for_trust(task.project if task else asked.project, yes)
-        verdict = client().call(asked)
+        verdict = judge()
     emit(as_json, public.verdict(verdict), render.verdict(verdict))
     return 0 if verdict.passed else FAILED
 
 
 @command("land")
-@_task
+@several.ids
+@several.yes
 @_into
 @click.option("--keep-commits", is_flag=True, help="One commit for each attempt, not one in all.")
-def land(as_json: bool, task: int, into: str | None, keep_commits: bool) -> int:
-    """Put a task's checked result on its branch."""
-    tasks = [client().call(commands.Land(task, into, keep_commits))]
-    if not tasks[0].settled:
-        tell(tasks[0].message)
+def land(
+    as_json: bool, tasks: tuple[int, ...], yes: bool, into: str | None, keep_commits: bool
+) -> int:
+    """Put the checked results of tasks on their branch, oldest first."""
+
+    def land_one(task: int) -> Task:
+        with progress(f"Landing task {task}", task):
+            after = client().call(commands.Land(task, into, keep_commits))
+        if after.settled:
+            return after
+        tell(after.message)
         if client().call(commands.GetStatus()).paused:
             tell("The queue is paused: `qd resume` lets it go on.")
-            print_tasks(as_json, tasks)
-            return NEEDS_USER
-        tasks = client().call(commands.Wait((task,)))
-    print_tasks(as_json, tasks)
-    return exit_code(tasks, must_land=True)
+            return after
+        return wait_for(task)[0]
+
+    if tasks[1:]:
+        return several.account("land", several.for_each("land", tasks, land_one, yes), as_json)
+    print_tasks(as_json, [after := land_one(tasks[0])])
+    return exit_code([after], must_land=True) if after.settled else NEEDS_USER
 
 
 @command("undo")
 @_task
 def undo(as_json: bool, task: int) -> None:
     """Revert a landed task with a new commit."""
-    print_tasks(as_json, [client().call(commands.Undo(task))])
+    with progress(f"Undoing task {task}", task):
+        undone = client().call(commands.Undo(task))
+    print_tasks(as_json, [undone])
 
 
 @command("pr")
@@ -73,7 +93,8 @@ def pull_request(
     as_json: bool, task: int, into: str | None, remote: str | None, draft: bool
 ) -> None:
     """Push a task's branch and open a pull request with its report, by `gh`."""
-    offered = client().call(commands.OpenPullRequest(task, into, remote, draft))
+    with progress(f"Offering task {task}", task):
+        offered = client().call(commands.OpenPullRequest(task, into, remote, draft))
     emit(as_json, public.task(offered), offered.pull_request or "")
 
 
@@ -82,5 +103,6 @@ def pull_request(
 @click.option("--dry-run", is_flag=True, help="Only show the disk use.")
 def reclaim(as_json: bool, tasks: tuple[int, ...], dry_run: bool) -> None:
     """Remove landed worktrees and caches, or the named tasks' worktrees. No work is lost."""
-    use = client().call(commands.GetDisk() if dry_run else commands.Reclaim(tasks))
+    with progress("Disk", RECLAIMING):
+        use = client().call(commands.GetDisk() if dry_run else commands.Reclaim(tasks))
     emit(as_json, to_builtins(use) | {"freed_bytes": use.freed_bytes}, render.disk(use))

@@ -1,54 +1,126 @@
 """qd list, show, wait, log, report."""
 
+import sys
+from collections.abc import Iterator
+from itertools import islice
+
 import click
 from msgspec.structs import asdict, replace
 
 from quarterdeck.cli import render
-from quarterdeck.cli.common import ID, client, command, emit, print_json, table, tell
+from quarterdeck.cli.common import ID, absolute, client, command, emit, print_json, table, tell
 from quarterdeck.cli.outcome import exit_code, print_tasks
 from quarterdeck.model.errors import Refused
 from quarterdeck.model.report import as_markdown
-from quarterdeck.model.task import Task
+from quarterdeck.model.search import STATES, Filter, Found
 from quarterdeck.protocol import commands, public
 
-LISTED = 50
+LISTED, PAGE = 50, 1000
 
 
 @command("list")
+@click.option(
+    "--search",
+    metavar="WORDS",
+    help="Only tasks with all these words in their briefs, answers, messages, verdicts or files.",
+)
+@click.option(
+    "--status",
+    "states",
+    type=click.Choice(STATES),
+    multiple=True,
+    metavar="STATUS",
+    help=f"Only tasks that stand so (repeats): {', '.join(STATES)}.",
+)
+@click.option(
+    "--project", "folders", multiple=True, metavar="DIR", help="Only projects in DIR (repeats)."
+)
+@click.option("--agent", "agents", multiple=True, metavar="ID", help="Only its tasks (repeats).")
+@click.option("--queue", is_flag=True, help="The unfinished tasks, in the order that they start.")
 @click.option("--limit", type=click.IntRange(1), metavar="N", help="Only the newest N.")
 @click.option("--all", "everything", is_flag=True, help="Every task, as with --json.")
-def list_tasks(as_json: bool, limit: int | None, everything: bool) -> None:
-    """List tasks, oldest first: the newest 50, or all with --json."""
+def list_tasks(
+    as_json: bool,
+    search: str | None,
+    states: tuple[str, ...],
+    folders: tuple[str, ...],
+    agents: tuple[str, ...],
+    queue: bool,
+    limit: int | None,
+    everything: bool,
+) -> None:
+    """List or search tasks, oldest first: the newest 50, or all with --json."""
+    wanted = Filter(search or "", states, agents, tuple(map(absolute, folders)))
+    if queue:
+        if wanted != Filter() or limit:
+            raise click.UsageError("--queue cannot be used with a search, a filter or --limit.")
+        return _list_queue(as_json)
     limit = limit or (1 << 62 if everything or as_json else LISTED)
-    tasks: list[Task] = []
-    while len(tasks) < limit and not (tasks and tasks[-1].id == 1):
-        before = tasks[-1].id if tasks else None
-        if not (page := client().call(commands.ListTasks(min(limit - len(tasks), 1000), before))):
-            break
-        tasks += page
-    tasks.reverse()
+    found = list(islice(_newest_first(wanted, min(limit + 1, PAGE)), limit + 1))
+    shown = found[:limit][::-1]
     if as_json:
-        print_json([public.task(task) for task in tasks])
-    elif not tasks:
-        tell('No tasks yet. Queue one: qd run "what to do"')
-    else:
-        emit(False, None, render.task_list(tasks))
-        if len(tasks) == limit and tasks[0].id > 1:
-            tell("Older tasks are left out: --all lists them.")
+        return print_json([public.task(each.task) for each in shown])
+    if not shown:
+        none_yet = 'No tasks yet. Queue one: qd run "what to do"'
+        return tell(none_yet if wanted == Filter() else "No task matches.")
+    excerpts = {each.task.id: each.excerpt for each in shown}
+    emit(False, None, render.task_list([each.task for each in shown], excerpts))
+    if found[limit:]:
+        tell("Older tasks are left out: --all lists them.")
+    return None
+
+
+def _newest_first(wanted: Filter, size: int) -> Iterator[Found]:
+    before = None
+    while True:
+        if wanted == Filter():
+            page = list(map(Found, client().call(commands.ListTasks(size, before))))
+        else:
+            from quarterdeck.protocol.queue_commands import FindTasks
+
+            page = client().call(FindTasks(wanted, size, before))
+        yield from page
+        if len(page) < size:
+            return
+        before = page[-1].task.id
+
+
+def _list_queue(as_json: bool) -> None:
+    from quarterdeck.protocol.queue_commands import ListQueue
+
+    tasks = client().call(ListQueue())
+    emit(as_json, list(map(public.task, tasks)), render.queue(tasks) if tasks else "")
+    if not tasks:
+        tell("The queue is empty.")
 
 
 @command("show")
 @click.argument("task", type=ID, metavar="ID")
-def show(as_json: bool, task: int) -> None:
+@click.option(
+    "--load/--no-load",
+    default=None,
+    help="Measure CPU and memory of running packages, for 0.2 s.  [default: on a terminal]",
+)
+def show(as_json: bool, task: int, load: bool | None) -> None:
     """Show where a task stands."""
-    print_tasks(as_json, [client().call(commands.GetTask(task))], in_full=True)
+    found, loads = client().call(commands.GetTask(task)), {}
+    if (sys.stdout.isatty() if load is None else load) and not found.status.ended:
+        from quarterdeck.protocol.queue_commands import WatchLoad
+
+        loads = next(client().stream(WatchLoad(task)))
+    value = public.task(found)
+    for package in value["packages"]:
+        package["load"] = asdict(loads[package["id"]]) if package["id"] in loads else None
+    emit(as_json, value, render.task(found, loads))
 
 
 @command("wait")
 @click.argument("tasks", type=ID, nargs=-1, required=True, metavar="ID...")
 def wait(as_json: bool, tasks: tuple[int, ...]) -> int:
     """Wait until each task has ended or needs you."""
-    settled = client().call(commands.Wait(tasks))
+    from quarterdeck.cli.progress import wait_for
+
+    settled = wait_for(*tasks)
     print_tasks(as_json, settled)
     return exit_code(settled)
 

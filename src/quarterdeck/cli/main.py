@@ -16,7 +16,7 @@ from quarterdeck.cli.spelling import fit_terminal  # noqa: E402
 from quarterdeck.model.errors import QuarterdeckError, Refused  # noqa: E402
 
 # By heading of `qd --help`, then by module.
-HEADINGS = {
+HEADINGS: dict[str, dict[str, tuple[str, ...]]] = {
     "Start work": {
         "submit": ("plan", "run"),
         "schedule": ("schedule",),
@@ -40,6 +40,7 @@ HEADINGS = {
             "rework",
             "recheck",
             "priority",
+            "move",
             "pause",
             "resume",
         ),
@@ -58,12 +59,14 @@ HEADINGS = {
     "Set-up and upkeep": {
         "init": ("init",),
         "config": ("config",),
+        "screen": ("keys",),
         "hosts": ("hosts",),
         "completion": ("completion",),
         "doctor": ("doctor",),
         "service": ("daemon",),
         "deliver": ("gc",),
         "cost": ("prune",),
+        "uninstall": ("uninstall",),
     },
 }
 _MODULES = {

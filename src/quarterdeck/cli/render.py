@@ -1,12 +1,13 @@
 """Records as plain text."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from quarterdeck.cli.common import table
 from quarterdeck.cli.spelling import marks
 from quarterdeck.model import abilities
 from quarterdeck.model.describe import plan_rows
 from quarterdeck.model.disk import DiskUse
+from quarterdeck.model.load import Load
 from quarterdeck.model.log import LogEntry
 from quarterdeck.model.plan import Plan
 from quarterdeck.model.report import check_line, verdict_sections
@@ -29,16 +30,31 @@ def plan(plan: Plan) -> str:
     return table([("Task", plan.title), *plan_rows(plan)])
 
 
-def task_list(tasks: Sequence[Task]) -> str:
-    rows = [(str(t.id), f"{t.glyph} {t.word}", _agents(t), _cost(t), t.title) for t in tasks]
-    return table([("ID", "STATUS", "AGENT", "COST", "TASK"), *rows])
+def task_list(tasks: Sequence[Task], excerpts: Mapping[int, str] = {}) -> str:
+    rows = [("ID", "STATUS", "AGENT", "COST", "TASK")]
+    for t in tasks:
+        rows.append((str(t.id), f"{t.glyph} {t.word}", _agents(t), _cost(t), t.title))
+        if excerpt := excerpts.get(t.id):
+            rows.append(("", "", "", "", f"› {excerpt}"))
+    return table(rows)
+
+
+def queue(tasks: Sequence[Task]) -> str:
+    from quarterdeck.model.order import waits_for
+
+    unfinished = {t.id: t for t in tasks}
+    rows = [
+        (str(t.id), f"{t.glyph} {waits_for(t, unfinished) or t.word}", str(t.priority), t.title)
+        for t in tasks
+    ]
+    return table([("ID", "STATUS", "PRIORITY", "TASK"), *rows])
 
 
 def headline(task: Task) -> str:
     return f"{marks(task.glyph)} Task {task.id} {task.word}: {task.message or task.title}"
 
 
-def task(task: Task) -> str:
+def task(task: Task, loads: Mapping[str, Load] = {}) -> str:
     tokens, reason = task.spend.tokens, f" ({task.reason})" if task.reason else ""
     sections = {
         "Task": [f"{task.id}  {task.title}"],
@@ -54,6 +70,9 @@ def task(task: Task) -> str:
                 _remark(task, p),
             )
             for p in task.packages
+        ).splitlines(),
+        "Load": table(
+            (n, str(each)) if task.packages[1:] else (str(each),) for n, each in loads.items()
         ).splitlines(),
         "Worktree": [p.workspace for p in task.packages if p.workspace],
         "Checks": [check_line(check) for check in task.checks],

@@ -1,13 +1,19 @@
-"""qd cancel, retry, rework, recheck, continue, priority, pause, resume."""
+"""qd cancel, retry, rework, recheck, continue, priority, move, pause, resume."""
+
+from typing import get_args
 
 import click
 
+from quarterdeck.cli import render, several
 from quarterdeck.cli.common import ID, client, command, emit, native_again, text_argument
 from quarterdeck.cli.outcome import FAILED, exit_code, print_tasks
+from quarterdeck.cli.progress import progress, wait_for
+from quarterdeck.model.order import Way
 from quarterdeck.model.plan import Elsewhere
 from quarterdeck.model.status import Reason
 from quarterdeck.model.task import Task
-from quarterdeck.protocol import commands
+from quarterdeck.protocol import commands, public
+from quarterdeck.protocol.queue_commands import ListQueue, Move
 
 _task = click.argument("task", type=ID, metavar="ID")
 _text = click.argument("text")
@@ -15,27 +21,46 @@ _wait = click.option("--wait", is_flag=True, help="Return when it ends or needs 
 
 
 @command("cancel")
-@_task
-def cancel(as_json: bool, task: int) -> int:
-    """Stop a task and every process that it started. Its work is kept."""
-    stopped = client().call(commands.Cancel(task))
+@several.ids
+@several.yes
+def cancel(as_json: bool, tasks: tuple[int, ...], yes: bool) -> int:
+    """Stop tasks and every process that they started. Their work is kept."""
+
+    def stop(task: int) -> Task:
+        with progress(f"Stopping task {task}"):
+            return client().call(commands.Cancel(task))
+
+    if tasks[1:]:
+        return several.account("cancel", several.for_each("cancel", tasks, stop, yes), as_json)
+    stopped = stop(tasks[0])
     print_tasks(as_json, [stopped])
     return FAILED if stopped.reason is Reason.STOP_FAILED else 0
 
 
 @command("retry")
-@_task
+@several.ids
+@several.yes
 @_wait
 @click.option("--agent", metavar="ID", help="Give it to another agent, in a new conversation.")
 @click.option("--model", metavar="NAME", help="The same, for another model.")
 @click.option("--package", metavar="NAME", help="With those: move only this package.")
 @native_again
-def retry(as_json: bool, task: int, wait: bool, native: bool, **route: str | None) -> int:
+def retry(
+    as_json: bool, tasks: tuple[int, ...], yes: bool, wait: bool, native: bool, **route: str | None
+) -> int:
     """Run what is unfinished, in the same worktree and conversation."""
     elsewhere = Elsewhere(**route) if route["agent"] or route["model"] else None
     if route["package"] and not elsewhere:
         raise click.UsageError("--package goes with --agent or --model.")
-    return _set_going(commands.Retry(task, elsewhere, native), as_json, wait)
+    if not tasks[1:]:
+        return _set_going(commands.Retry(tasks[0], elsewhere, native), as_json, wait)
+    outcomes = several.for_each(
+        "retry", tasks, lambda task: client().call(commands.Retry(task, elsewhere, native)), yes
+    )
+    going = [each.id for each in outcomes if not each.code]
+    ended = {task.id: task for task in wait_for(*going)} if wait and going else {}
+    outcomes = [each._replace(task=ended.get(each.id, each.task)) for each in outcomes]
+    return several.account("retry", outcomes, as_json) or exit_code([*ended.values()])
 
 
 @command("rework")
@@ -67,11 +92,31 @@ def answer(as_json: bool, task: int, text: str, wait: bool) -> int:
 
 
 @command("priority", context_settings={"ignore_unknown_options": True})  # so that -1 is a number
-@_task
+@several.ids
 @click.argument("priority", type=int, metavar="N")
-def prioritise(as_json: bool, task: int, priority: int) -> None:
-    """Change a task's priority. Higher starts first."""
-    print_tasks(as_json, [client().call(commands.Prioritise(task, priority))])
+def prioritise(as_json: bool, tasks: tuple[int, ...], priority: int) -> int:
+    """Change the priority of tasks. Higher starts first."""
+
+    def change(task: int) -> Task:
+        return client().call(commands.Prioritise(task, priority))
+
+    if tasks[1:]:
+        outcomes = several.for_each("prioritise", tasks, change, confirmed=True)
+        return several.account("prioritise", outcomes, as_json)
+    print_tasks(as_json, [change(tasks[0])])
+    return 0
+
+
+@command("move")
+@_task
+@click.argument("way", type=click.Choice(get_args(Way)))
+def move(as_json: bool, task: int, way: Way) -> None:
+    """Move a queued task within the queue, and print the new order.
+
+    It takes the priority of the task that it passes.
+    """
+    moved = client().call(Move(task, way))
+    emit(as_json, public.task(moved), render.queue(client().call(ListQueue())))
 
 
 @command("pause")
@@ -91,6 +136,6 @@ def resume(as_json: bool) -> None:
 def _set_going(order: commands.Call[Task], as_json: bool, wait: bool) -> int:
     tasks = [client().call(order)]
     if wait:
-        tasks = client().call(commands.Wait((tasks[0].id,)))
+        tasks = wait_for(tasks[0].id)
     print_tasks(as_json, tasks, in_full=wait)
     return exit_code(tasks) if wait else 0

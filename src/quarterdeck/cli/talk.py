@@ -5,6 +5,7 @@ import click
 from quarterdeck.cli import render
 from quarterdeck.cli.common import ID, client, command, emit, native_again, tell, text_argument
 from quarterdeck.cli.outcome import exit_code, print_tasks
+from quarterdeck.cli.progress import wait_for
 from quarterdeck.model.errors import Refused
 from quarterdeck.model.task import Task
 from quarterdeck.protocol import commands, message_commands, public
@@ -26,7 +27,7 @@ def send(
     """Say something to a task's agent, at work or finished. @path attaches a file or image."""
     sent = client().call(message_commands.Send(task, text_argument(text), package, now, native))
     if wait:
-        ended = client().call(commands.Wait((sent.id,)))
+        ended = wait_for(sent.id)
         print_tasks(as_json, ended, in_full=True)
         return exit_code(ended)
     message = sent.messages[-1]

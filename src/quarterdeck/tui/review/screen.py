@@ -4,30 +4,31 @@ import inspect
 import weakref
 from collections.abc import Sequence
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from textual import events
 from textual.app import ComposeResult
 from textual.containers import Container
 from textual.content import Content
-from textual.screen import Screen
 
 from quarterdeck.model.review import Scope
 from quarterdeck.model.task import Task
 from quarterdeck.model.text import count
 from quarterdeck.protocol.commands import Recheck
 from quarterdeck.protocol.review_commands import LocateFile
+from quarterdeck.tui import keymap
 from quarterdeck.tui.actions import key_name
-from quarterdeck.tui.bars import Footer
 from quarterdeck.tui.boundaries import set_going
 from quarterdeck.tui.canvas import Canvas, paragraphs
 from quarterdeck.tui.delivery.verbs import Delivery
-from quarterdeck.tui.look import hint, hints, stylesheet, text
+from quarterdeck.tui.dialogs.menu import Entry, Menu
+from quarterdeck.tui.keyed import Key, KeyedScreen
+from quarterdeck.tui.look import hints, text
 from quarterdeck.tui.review.code import CodePane
 from quarterdeck.tui.review.comments import Comments
 from quarterdeck.tui.review.files import FilesPane
 from quarterdeck.tui.review.header import ReviewHeader, scope_name
-from quarterdeck.tui.review.keys import KEYS, Key
+from quarterdeck.tui.review.keys import KEYS
 from quarterdeck.tui.review.reader import Reader
 from quarterdeck.tui.typed import edited
 
@@ -37,13 +38,10 @@ if TYPE_CHECKING:
 NARROW_BELOW_WIDTH = 110
 
 
-class ReviewScreen(Screen[None], inherit_bindings=False):
-    AUTO_FOCUS = ""
-
+class ReviewScreen(KeyedScreen):
     def __init__(self, deck: "Deck", task: Task) -> None:
-        super().__init__(id="review")
-        self.css_path = [stylesheet("review")]
-        self.deck, self._as_read = deck, task
+        super().__init__(deck, "review", KEYS)
+        self._as_read, self._heading = task, "Keys in the diff view"
         self.comments: Comments = Comments(self)
         failed = partial(deck.say, problem=True)
         client, written = deck.mirror.client, self.comments.written
@@ -51,7 +49,7 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
         self.files: FilesPane = self.reader.files
         self.code: CodePane = self.reader.code
         self.pane: Canvas = self.code.add_class("current")
-        self._bars: Sequence[Canvas] = ReviewHeader(self), Footer(self._hints)
+        self._bars: Sequence[Canvas] = ReviewHeader(self), self.footer
         self.reload()
 
     @property
@@ -89,11 +87,11 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
         name = key_name(event) if isinstance(event, events.Key) else ""
         if self.files.searching and self._search(event, name):
             self._redraw()
-        elif key := next((each for each in KEYS if name in each.keys), None):
-            await self.perform(key)
+        else:
+            await super().take(event)
         return True
 
-    async def perform(self, key: Key) -> None:
+    async def perform(self, key: Key[Any]) -> None:
         if key.side != "right":  # leaving never waits
             await self.reader.arrived()
         self.app.clear_notifications()
@@ -168,13 +166,7 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
         else:
             self.close()
 
-    def close(self) -> None:
-        if self.app.screen is self:
-            self.dismiss()
-
     async def choose_scope(self) -> None:
-        from quarterdeck.tui.dialogs.menu import Entry, Menu
-
         async def choose(scope: Scope) -> None:
             self.reader.start(partial(self.reader.open_scope, scope))
 
@@ -184,32 +176,25 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
         ]
         await self.deck.open(Menu("Review which part?", lambda _: entries))
 
-    async def help(self) -> None:
-        from quarterdeck.tui.dialogs.menu import Entry, Menu
-
-        entries = [
-            Entry(key.keys[0], key.help, partial(self.perform, key), key.why_not(self))
-            for key in KEYS
-        ]
-        await self.deck.open(Menu("Keys in the diff view", lambda _: entries))
-
     async def land(self, options: bool = False) -> None:
         from quarterdeck.tui.dialogs.sheets import Sheet
 
         delivery, unsent = self.delivery, len(self.comments.written)
         land = partial(delivery.land_with_options if options else delivery.land, self.close)
         if unsent:
-            about = paragraphs(f"The agent has not seen {count(unsent, 'comment')}; w sends them.")
+            how = f"{keymap.key('review_send')} sends them"
+            about = paragraphs(f"The agent has not seen {count(unsent, 'comment')}; {how}.")
             await self.deck.open(Sheet("Land it as it is?", list(about), "land it", land))
         else:
             await land()
 
     def edit(self) -> None:
-        from quarterdeck.tui.review.editor import edit
+        from quarterdeck.tui.editor import edit
 
         if self.deck.mirror.remote:
             where = f"The file is on {self.deck.place.host}, out of your editor's reach."
-            self.deck.say(f"{where} T on the main screen opens a shell beside it.", problem=True)
+            how = f"{keymap.key('worktree')} on the main screen opens a shell beside it."
+            self.deck.say(f"{where} {how}", problem=True)
             return
         call, task_id = self.deck.mirror.client.call, self.subject.id
         assert self.code.file and self.reader.scope
@@ -223,7 +208,8 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
             if edit(self.app, found, line.new if line else 1):
                 about = (
                     f"You changed {path}. That becomes part of the task, and of this diff, once "
-                    "the checks have run on it. C on the main screen does that later."
+                    "the checks have run on it. "
+                    f"{keymap.key('recheck')} on the main screen does that later."
                 )
                 await self.deck.verbs.confirm("Check your edit now?", about, "recheck", recheck)
 
@@ -249,12 +235,7 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
     def _hints(self) -> tuple[list[Content], Content]:
         if self.files.searching:
             return [text("Type to filter.")], hints(("enter", "keep"), ("esc", "clear"))
-        offered = [key for key in KEYS if key.label_for(self) and not key.why_not(self)]
-        left, right = (
-            [hint(key.keys[0], key.label_for(self)) for key in offered if key.side == side]
-            for side in ("left", "right")
-        )
-        return left, text("  ").join(right)
+        return super()._hints()
 
 
 def _commits(task: Task) -> list[str | None]:

@@ -1,4 +1,4 @@
-"""Handing the terminal to the user's editor."""
+"""Running the user's editor, on the user's terminal."""
 
 import os
 import shlex
@@ -6,9 +6,6 @@ import shutil
 import signal
 import subprocess
 from collections.abc import Mapping
-from typing import Any
-
-from textual.app import App, SuspendNotSupported
 
 from quarterdeck.model.errors import QuarterdeckError, Refused
 
@@ -34,35 +31,15 @@ def editor_argv(env: Mapping[str, str], path: str, line: int) -> list[str]:
     return [*argv, *(word.format(path=path, line=max(line, 1)) for word in words)]
 
 
-def edit(app: App[Any], path: str, line: int) -> bool:
-    """Returns when the editor does, with whether the file changed. The screen waits meanwhile."""
-    argv, before = editor_argv(os.environ, path, line), _stamp(path)
-    try:
-        with app.suspend():
-            problem = _run(argv)
-    except SuspendNotSupported:
-        problem = "This terminal cannot be handed to an editor."
-    if (changed := _stamp(path) != before) or not problem:
-        return changed
-    raise QuarterdeckError("editor_failed", problem)
-
-
-def _run(argv: list[str]) -> str:
-    """It must not raise: the screen would never come back."""
+def run_editor(argv: list[str]) -> None:
     # ctrl+c is the editor's. A handler, unlike ignoring the signal, is not inherited.
     ours = signal.signal(signal.SIGINT, lambda *_: None)
     try:
-        code = subprocess.call(argv)
+        code = subprocess.call(argv, stdout=2)  # our own output may be going to a pipe
     except OSError as error:
-        return f"Cannot start {argv[0]}: {error.strerror}."
+        problem = f"Cannot start {argv[0]}: {error.strerror}."
+        raise QuarterdeckError("editor_failed", problem) from None
     finally:
         signal.signal(signal.SIGINT, ours)
-    return f"{argv[0]} ended with status {code}." if code else ""
-
-
-def _stamp(path: str) -> tuple[int, int] | None:
-    try:
-        found = os.stat(path)
-    except OSError:
-        return None
-    return found.st_mtime_ns, found.st_size
+    if code:
+        raise QuarterdeckError("editor_failed", f"{argv[0]} ended with status {code}.")
