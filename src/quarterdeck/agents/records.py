@@ -23,6 +23,11 @@ class Known(Record, frozen=True):
     access: Fact = Fact()
 
 
+def usual_install_root(home: Home) -> str:
+    """Beside the state and not in it, since the sandbox hides that."""
+    return os.path.join(home.root, "agents") if home.root else f"{home.data}-agents"
+
+
 class Records:
     """Within the state, where no sandboxed agent can reach them."""
 
@@ -53,10 +58,8 @@ class Records:
             own = agents.get(agent_id, AgentSettings())
             if known.chosen and own.path is None:
                 agents[agent_id] = replace(own, path=known.chosen)
-        # Beside the state and not in it, since the sandbox hides that.
-        home = self._home
-        usual = os.path.join(home.root, "agents") if home.root else f"{home.data}-agents"
-        return replace(settings, agents=agents, install_root=settings.install_root or usual)
+        root = settings.install_root or usual_install_root(self._home)
+        return replace(settings, agents=agents, install_root=root)
 
     def _all(self) -> dict[str, Known]:
         if self._known is None:

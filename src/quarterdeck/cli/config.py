@@ -7,6 +7,7 @@ import click
 from msgspec.structs import asdict
 
 from quarterdeck.cli.common import absolute, client, command, emit, table, tell
+from quarterdeck.cli.screen import key_problems
 from quarterdeck.model.errors import Refused
 from quarterdeck.model.settings import Overview, ProjectCommands, Setting
 from quarterdeck.model.text import one_line, visible
@@ -129,6 +130,9 @@ def _change(
         text += f" It is now {now.written or 'unset'} ({now.source})."
     emit(as_json, _public(now) if now else {"key": key, "file": file}, text)
     _tell_problems(overview)
+    if key.startswith("keys"):  # not refused: two keys are swapped one at a time
+        for problem in key_problems():
+            tell(problem)
 
 
 def _find(overview: Overview, key: str) -> Setting | None:

@@ -3,7 +3,8 @@
 import click
 
 from quarterdeck.cli.common import absolute, command, emit, home, table
-from quarterdeck.model.diagnosis import GLYPHS
+from quarterdeck.cli.screen import key_problems
+from quarterdeck.model.diagnosis import GLYPHS, Diagnosis
 from quarterdeck.protocol.doctor import diagnose
 
 
@@ -12,6 +13,8 @@ from quarterdeck.protocol.doctor import diagnose
 def doctor(as_json: bool, project: str) -> int:
     """Check the database, git, the sandbox, agents and settings. It changes nothing."""
     found = diagnose(home(), absolute(project))
+    fix = "`qd keys` lists the actions."
+    found += [Diagnosis("keys", "warn", problem, fix) for problem in key_problems()]
     rows = []
     for each in found:
         rows.append((f"{GLYPHS[each.status]} {each.status}", each.name, each.message))

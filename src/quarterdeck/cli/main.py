@@ -64,6 +64,7 @@ HEADINGS: dict[str, dict[str, tuple[str, ...]]] = {
         "completion": ("completion",),
         "doctor": ("doctor",),
         "service": ("daemon",),
+        "backup": ("backup", "restore"),
         "deliver": ("gc",),
         "cost": ("prune",),
         "uninstall": ("uninstall",),

@@ -2,11 +2,23 @@
 
 import gc
 import sys
+from itertools import groupby
 from typing import TYPE_CHECKING, Any, Literal
 
 import click
 
-from quarterdeck.cli.common import home, local_path, only_here, path_on, remote, tell
+from quarterdeck.cli.common import (
+    command,
+    emit,
+    home,
+    local_path,
+    only_here,
+    path_on,
+    remote,
+    table,
+    tell,
+)
+from quarterdeck.config.glance import glance
 from quarterdeck.model.errors import QuarterdeckError, Refused
 from quarterdeck.protocol.blocking import BlockingClient
 from quarterdeck.protocol.commands import Ping
@@ -53,6 +65,32 @@ def demo() -> None:
     only_here("qd demo")
     _require_terminal()
     _show_demo()
+
+
+@command("keys")
+def keys(as_json: bool) -> int:
+    """List the screen's keys with their action ids, and name any mistake in [keys]."""
+    from quarterdeck.tui.launch import keys_in_force
+
+    listed, problems = keys_in_force()
+    sections = (
+        f"{where}\n" + table(("", name, " ".join(keys), does) for _, name, keys, does in rows)
+        for where, rows in groupby(listed, key=lambda row: row[0])
+    )
+    actions = [dict(zip(("where", "id", "keys", "help"), row, strict=True)) for row in listed]
+    emit(as_json, {"actions": actions, "problems": problems}, "\n\n".join(sections))
+    for problem in problems:
+        tell(problem)
+    return 1 if problems else 0
+
+
+def key_problems() -> list[str]:
+    """Only the screen knows its actions, so the daemon cannot tell these."""
+    if remote() or not glance(Home.from_environment().config_file, "keys"):
+        return []
+    from quarterdeck.tui.launch import keys_in_force
+
+    return keys_in_force()[1]
 
 
 def _show_demo() -> None:

@@ -23,7 +23,7 @@ def keys_in(setting: object) -> tuple[str, ...]:
                 f"{repr(key)[:40]} is not a key. Keys look like n, N, /, enter, esc, space, f2, "
                 "pagedown or ctrl+n (but not ctrl+h, i, j or m)"
             )
-    return tuple(dict.fromkeys(keys))
+    return tuple(dict.fromkeys(map(str, keys)))
 
 
 def _is_key(key: str) -> bool:

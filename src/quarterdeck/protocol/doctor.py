@@ -12,13 +12,16 @@ from quarterdeck.protocol.remote import RemoteHome
 from quarterdeck.system.paths import HOME_VARIABLE, Home, python_command
 
 
-def diagnose(home: Home, project: str, env: Mapping[str, str] | None = None) -> list[Diagnosis]:
+def diagnose(
+    home: Home, project: str, env: Mapping[str, str] | None = None, quick: bool = False
+) -> list[Diagnosis]:
+    """If `quick`, no agent is started and no job goes to a cluster."""
     if isinstance(home, RemoteHome):
         from quarterdeck.protocol import ssh
 
         return ssh.examine(home, project)
     done = subprocess.run(
-        [*python_command("quarterdeck.daemon.doctor"), project],
+        [*python_command("quarterdeck.daemon.doctor"), project, *["quick"] * quick],
         stdin=subprocess.DEVNULL,
         capture_output=True,
         cwd="/",

@@ -2,19 +2,27 @@
 
 import asyncio
 from contextlib import suppress
+from functools import partial
 from typing import TYPE_CHECKING, Literal, cast
 
+from rich.color import ColorSystem
 from textual import events
 from textual.app import App
 from textual.driver import Driver
 from textual.message import Message
+from textual.widget import Widget
 
-from quarterdeck.model.text import plain
+from quarterdeck.model.text import count, plain
+from quarterdeck.tui.canvas import Canvas
+from quarterdeck.tui.check_up import check_up
 from quarterdeck.tui.deck import Deck
 from quarterdeck.tui.hosts import tilde
 from quarterdeck.tui.hosts.lookout import Move
-from quarterdeck.tui.look import THEME, stylesheet
+from quarterdeck.tui.look import stylesheet
 from quarterdeck.tui.mirror import Mirror, Place
+from quarterdeck.tui.preferences import Preferences
+from quarterdeck.tui.terminal.driver import capture_mouse
+from quarterdeck.tui.themes import THEMES, filters_for
 from quarterdeck.tui.work import in_background
 
 if TYPE_CHECKING:
@@ -28,20 +36,35 @@ class QuarterdeckApp(App[Literal["demo"] | Move], inherit_bindings=False):
     ENABLE_COMMAND_PALETTE = False  # ours is fed by the action table
     _inputs_waiting = 0
     to_inbox = False  # the user came from another host for what waits here
+    checks_up = False  # while there is no task, the doctor is asked unbidden
     problem = ""  # why they are not on the host that they chose
 
-    def __init__(self, mirror: Mirror, place: Place, driver: type[Driver] | None = None) -> None:
+    def __init__(
+        self,
+        mirror: Mirror,
+        place: Place,
+        driver: type[Driver] | None = None,
+        preferences: Preferences | None = None,
+    ) -> None:
         super().__init__(driver, css_path=[stylesheet("deck"), stylesheet("terminal")])
-        self.register_theme(THEME)
+        self._preferences = preferences or Preferences()
+        self._preferences.changed = self._preferences_changed
+        self._told_problems: list[str] = []
+        for theme in THEMES.values():
+            self.register_theme(theme)
         # Assigning `theme` would parse every stylesheet a second time before the first frame.
-        self.set_reactive(App.theme, THEME.name)
+        self.set_reactive(App.theme, THEMES[self._preferences.look.colours].name)
+        self._choose_filters()
+        # Rich knows few terminals by name. Where there are fewer than 256, a filter sees to it.
+        if self.console._color_system is not ColorSystem.TRUECOLOR:
+            self.console._color_system = ColorSystem.EIGHT_BIT
         self.stylesheet.set_variables(self.get_css_variables())
         self.animation_level = "none"
         self._mirror, self._place = mirror, place
         tilde.belongs_to(mirror.home)
 
     def get_default_screen(self) -> Deck:
-        self.deck = Deck(self._mirror, self._place)
+        self.deck = Deck(self._mirror, self._place, self._preferences)
         return self.deck
 
     def on_load(self) -> None:
@@ -50,6 +73,7 @@ class QuarterdeckApp(App[Literal["demo"] | Move], inherit_bindings=False):
 
     def on_ready(self) -> None:
         in_background(self, self._mirror.lookout.start)
+        self._tell_of_keys()
         if self.problem:
             self.deck.say(self.problem, problem=True)
         self._mirror.listen(self._arrive)
@@ -58,7 +82,42 @@ class QuarterdeckApp(App[Literal["demo"] | Move], inherit_bindings=False):
     def on_unmount(self) -> None:
         self._mirror.lookout.close()
 
+    def _choose_filters(self) -> None:
+        """In place of Textual's own for NO_COLOR, which draws in greys."""
+        look = self._preferences.look
+        self.no_color = look.colours == "none"
+        self._filters[1:] = filters_for(look)
+        self._refresh_truecolor_filter(self.ansi_theme)
+
+    def _preferences_changed(self) -> None:
+        look = self._preferences.look
+        self.theme = THEMES[look.colours].name
+        self._choose_filters()
+        capture_mouse(self, look.mouse)
+        self.call_next(self._repaint)
+        self.call_later(self._tell_of_keys)
+
+    def _repaint(self) -> None:
+        for screen in self.screen_stack:
+            for widget in screen.walk_children(Widget, with_self=True):
+                widget.notify_style_update()
+                widget.refresh()
+                if isinstance(widget, Canvas):
+                    widget.redraw()
+        self._mirror.tell_listeners(True)  # hints name keys
+
+    def _tell_of_keys(self) -> None:
+        before, self._told_problems = self._told_problems, self._preferences.problems
+        if self._told_problems and self._told_problems != before:
+            first, *rest = self._told_problems
+            more = f" `qd keys` names {count(len(rest), 'other mistake')}." if rest else ""
+            self.deck.say(first + more, problem=True)
+
     def _arrive(self) -> None:
+        if self.checks_up and self._mirror.live:
+            self.checks_up = False
+            if not self._mirror.tasks:
+                in_background(self, partial(check_up, self._mirror, self._place.project))
         if self.to_inbox and self._mirror.live:
             self.to_inbox = False
             if self._mirror.approvals:
@@ -91,6 +150,8 @@ class QuarterdeckApp(App[Literal["demo"] | Move], inherit_bindings=False):
         """
         if self.screen is self.deck and self.deck.terminals.wants(event):
             return
+        if isinstance(event, events.Key):
+            self._preferences.follow()
         if not isinstance(event, events.Key | events.Paste):
             await super().on_event(event)
         elif self.screen is self.deck:

@@ -7,6 +7,7 @@ from textual.content import Content
 from quarterdeck.model.status import Status
 from quarterdeck.tui.canvas import Canvas, Line
 from quarterdeck.tui.cost.figures import today
+from quarterdeck.tui.keymap import key
 from quarterdeck.tui.look import ACTIVE, BAD, MUTED, WARN, short_path, spread, text
 from quarterdeck.tui.mirror import Mirror, Place
 
@@ -36,7 +37,7 @@ class Header(Canvas):
 
     def _elsewhere(self) -> Content:
         waiting = self._mirror.lookout.waiting
-        return text(f"@ {waiting} elsewhere  " if waiting else "", f"bold {WARN}")
+        return text(f"{key('hosts')} {waiting} elsewhere  " if waiting else "", f"bold {WARN}")
 
     def _state(self) -> Content:
         mirror = self._mirror
@@ -75,5 +76,6 @@ class Footer(Canvas):
 
 class TooSmall(Canvas):
     def draw(self) -> Sequence[Content]:
-        notice = f"Quarterdeck needs a window of at least {MIN_WIDTH}x{MIN_HEIGHT}. q leaves."
+        notice = f"Quarterdeck needs a window of at least {MIN_WIDTH}x{MIN_HEIGHT}."
+        notice += f" {key('quit')} leaves."
         return Line(text(notice, WARN)).rows(self.size.width)

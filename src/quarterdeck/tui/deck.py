@@ -1,6 +1,7 @@
 """The main screen: five panes, which of them is current, and how much room each gets."""
 
 import inspect
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from textual import events
@@ -13,6 +14,7 @@ from textual.widget import Widget
 from quarterdeck.model.terminal import SCROLLBACK_ROWS, UNCONFINED
 from quarterdeck.model.text import plain
 from quarterdeck.tui import actions
+from quarterdeck.tui.absence import Absence
 from quarterdeck.tui.bars import MIN_HEIGHT, MIN_WIDTH, Footer, Header, TooSmall
 from quarterdeck.tui.canvas import Canvas
 from quarterdeck.tui.inbox.alerts import Alerts
@@ -20,8 +22,11 @@ from quarterdeck.tui.look import hint, hints, stylesheet, text
 from quarterdeck.tui.mirror import Mirror, Place
 from quarterdeck.tui.panes.approvals import ApprovalsPane
 from quarterdeck.tui.panes.ledger import LedgerPane
+from quarterdeck.tui.panes.notices import Notices
 from quarterdeck.tui.panes.queue import QueuePane
 from quarterdeck.tui.panes.run import RunPane
+from quarterdeck.tui.preferences import Preferences
+from quarterdeck.tui.progress import Progress
 from quarterdeck.tui.talk import TalkVerbs
 from quarterdeck.tui.terminal.keyboard import key_of
 from quarterdeck.tui.terminal.pane import TerminalsPane
@@ -29,6 +34,7 @@ from quarterdeck.tui.terminal.verbs import TerminalVerbs
 from quarterdeck.tui.verbs import Verbs
 
 if TYPE_CHECKING:
+    from quarterdeck.system.drafts import Draft, Drafts
     from quarterdeck.tui.dialogs.base import Dialog
 
 FOLD_BELOW_HEIGHT = 30
@@ -39,8 +45,9 @@ RESULT_SECONDS, PROBLEM_SECONDS = 3, 15
 class Deck(Screen[None], inherit_bindings=False):
     AUTO_FOCUS = "#queue"
 
-    def __init__(self, mirror: Mirror, place: Place) -> None:
+    def __init__(self, mirror: Mirror, place: Place, preferences: Preferences) -> None:
         super().__init__(id="deck")
+        self.preferences: Preferences = preferences
         self.mirror: Mirror = mirror
         self.place: Place = place
         self.queue = QueuePane(mirror, self._task_selected)
@@ -66,6 +73,9 @@ class Deck(Screen[None], inherit_bindings=False):
         self._right = Vertical(self.run, self.terminals, id="right")
         self._footer = Footer(self._hints)
         self._alerts = Alerts(self)
+        self._notices = Notices(lambda: [*self.absence.lines(), *self.progress.lines()])
+        self.progress: Progress = Progress(mirror, self._notices_changed)
+        self.absence: Absence = Absence(self, self._notices_changed)
         self._approval_id: int | None = None
         mirror.listen(self._mirror_changed)
 
@@ -82,6 +92,7 @@ class Deck(Screen[None], inherit_bindings=False):
         yield Header(self.mirror, self.place)
         yield Horizontal(self._left, self._right, id="panes")
         yield TooSmall(id="too-small")
+        yield self._notices
         yield self._footer
 
     def on_mount(self) -> None:
@@ -94,8 +105,13 @@ class Deck(Screen[None], inherit_bindings=False):
 
     def on_resize(self) -> None:
         self._share_room()
+        self._notices_changed()
+
+    def on_screen_suspend(self) -> None:
+        self.run.watch_pulse()
 
     def on_screen_resume(self) -> None:
+        self.run.watch_pulse()
         if self.pane is self.approvals:
             self.approvals.settle()  # another may have come under the cursor behind the dialog
             self.approvals.redraw()
@@ -120,12 +136,17 @@ class Deck(Screen[None], inherit_bindings=False):
         key = actions.key_name(event)
         if self.context == "terminals" and key_of(event) == self.terminals.chord.key:
             key = actions.CHORD
+        if key == "esc" and self.queue.searching:  # whatever `back` is bound to
+            self.back()
+            self._footer.redraw()
+            return True
         action = actions.for_key(key, self)
         if action and (not self.has_class("tiny") or action.id == "quit"):
             await self.perform(action)
         return action is not None
 
     async def perform(self, action: actions.Action) -> None:
+        self.absence.note_presence()
         self.app.clear_notifications()
         if reason := action.why_not(self):
             self.approvals.hold_if_settling()
@@ -177,10 +198,23 @@ class Deck(Screen[None], inherit_bindings=False):
             self.terminals.view.go_live()
         elif self.zoomed and not self.queue.searching:
             self.toggle_zoom()
-        elif self.pane is self.queue:
-            self.queue.end_search()
-        else:
+        elif self.pane is not self.queue:
             self.go_to(self.queue)
+        elif self.queue.search or self.queue.searching:
+            self.queue.end_search()
+        elif self.queue.marks:
+            self.queue.mark(())
+        else:
+            self.absence.dismiss()
+
+    def draft(self, *name: object) -> "Draft":
+        return self._drafts.open(self.place.host if self.mirror.remote else "", *name)
+
+    @cached_property
+    def _drafts(self) -> "Drafts":
+        from quarterdeck.system.drafts import Drafts
+
+        return Drafts(partial(self.mirror.folder, "drafts"))
 
     async def open(self, dialog: "Dialog") -> None:
         self.terminals.stop_typing()
@@ -220,16 +254,24 @@ class Deck(Screen[None], inherit_bindings=False):
         self._left.set_class(self.zoomed and on_right, "hidden")
         self._right.set_class(self.zoomed and not on_right, "hidden")
         self.approvals.set_class(bool(self.mirror.approvals), "waiting")
+        self.run.watch_pulse()
+
+    def _notices_changed(self) -> None:
+        if self._notices.is_attached:
+            self._notices.changed()
+            self._footer.redraw()
 
     def _mirror_changed(self) -> None:
         if self.has_class("stale") and self.mirror.live:
             self.terminals.reconnect()
         self.set_class(self.mirror.lost is not None, "stale")
+        self.absence.follow()
+        self._notices_changed()
         self._share_room()
         self._footer.redraw()
 
     def _task_selected(self) -> None:
-        self.run.follow(self.queue.selected)
+        self.run.follow(self.queue.selected, self.queue.excerpt)
         self._footer.redraw()
 
     def _approval_selected(self) -> None:
@@ -250,7 +292,7 @@ class Deck(Screen[None], inherit_bindings=False):
             keys = hints(("↑↓", "other matches"), ("enter", "keep"), ("esc", "cancel"))
             return [text("Type to search.")], keys
         if self.queue.searching:
-            return [text("Type to filter.")], hints(("enter", "keep"), ("esc", "clear"))
+            return [text("Type to search all tasks.")], hints(("enter", "keep"), ("esc", "clear"))
         return self._offers("left"), text("  ").join(self._offers("right"))
 
     def _offers(self, side: actions.Side) -> list[Content]:

@@ -11,11 +11,13 @@ from textual import events
 from textual.content import Content
 from textual.screen import Screen
 
+from quarterdeck.model.errors import QuarterdeckError
+from quarterdeck.tui import keymap
 from quarterdeck.tui.actions import key_name
 from quarterdeck.tui.bars import Footer
-from quarterdeck.tui.canvas import Pager
+from quarterdeck.tui.canvas import Line, Pager, paragraphs
 from quarterdeck.tui.dialogs.menu import Entry, Menu
-from quarterdeck.tui.look import hint, stylesheet, text
+from quarterdeck.tui.look import BAD, hint, stylesheet, text
 
 if TYPE_CHECKING:
     from quarterdeck.tui.deck import Deck
@@ -26,19 +28,23 @@ ARRIVAL_SECONDS = 2
 
 
 class Key(NamedTuple, Generic[S]):
+    id: str  # what [keys] in the settings calls it
     keys: tuple[str, ...]
     help: str
     run: Callable[[S], object]
     why_not: Callable[[S], str | None] = lambda view: None
-    label: str = ""  # with one, the footer offers it
+    label: str | Callable[[S], str] = ""  # with one, the footer offers it
     side: Literal["left", "right"] = "left"
+
+    def label_for(self, view: S) -> str:
+        return self.label if isinstance(self.label, str) else self.label(view)
 
 
 class KeyedScreen(Screen[None], inherit_bindings=False):
     AUTO_FOCUS = ""
 
     def __init__(self, deck: "Deck", name: str, keys: Sequence[Key[Any]]) -> None:
-        """`name` is also that of its stylesheet."""
+        """`name` is also that of its stylesheet, and of the action that opens it."""
         super().__init__(id=name)
         self.css_path = [stylesheet(name)]
         self.deck: Deck = deck
@@ -48,8 +54,10 @@ class KeyedScreen(Screen[None], inherit_bindings=False):
 
     async def take(self, event: events.Key | events.Paste) -> bool:
         name = key_name(event) if isinstance(event, events.Key) else ""
-        if key := next((each for each in self._keys if name in each.keys), None):
+        if key := next((each for each in self._keys if name in keymap.keys_of(each)), None):
             await self.perform(key)
+        elif name in keymap.keys(str(self.id)):
+            self.close()
         return True
 
     async def perform(self, key: Key[Any]) -> None:
@@ -62,12 +70,16 @@ class KeyedScreen(Screen[None], inherit_bindings=False):
         elif inspect.isawaitable(done := key.run(self)):
             await done
 
+    def failure(self, error: QuarterdeckError) -> list[Line]:
+        again = keymap.key(f"{self.id}_refresh")
+        return list(paragraphs(f"{error.message}\n{again} tries again.", BAD))
+
     def page(self, pager: Pager, by: int) -> None:
         pager.move(by * max(pager.size.height - 1, 1))
 
     async def help(self) -> None:
         entries = [
-            Entry(key.keys[0], key.help, partial(self.perform, key), key.why_not(self))
+            Entry(keymap.first_key(key), key.help, partial(self.perform, key), key.why_not(self))
             for key in self._keys
         ]
         await self.deck.open(Menu(self._heading, lambda _: entries))
@@ -77,9 +89,14 @@ class KeyedScreen(Screen[None], inherit_bindings=False):
             self.dismiss()
 
     def _hints(self) -> tuple[list[Content], Content]:
-        offered = [key for key in self._keys if key.label and not key.why_not(self)]
+        keyed = (key for key in self._keys if keymap.keys_of(key) and key.label_for(self))
+        offered = [key for key in keyed if not key.why_not(self)]
         left, right = (
-            [hint(key.keys[0], key.label) for key in offered if key.side == side]
+            [
+                hint(keymap.first_key(key), key.label_for(self))
+                for key in offered
+                if key.side == side
+            ]
             for side in ("left", "right")
         )
         return left, text("  ").join(right)

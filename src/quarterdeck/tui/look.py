@@ -4,26 +4,12 @@ import os
 from pathlib import Path
 
 from textual.content import Content
-from textual.theme import Theme
 
 from quarterdeck.model.status import Status
 from quarterdeck.model.task import Task
 from quarterdeck.model.text import plain
 from quarterdeck.tui.hosts import tilde
 
-THEME = Theme(
-    name="quarterdeck",
-    primary="#5fafff",
-    secondary="#8a8a8a",
-    accent="#af87ff",
-    success="#87d787",
-    warning="#ffaf5f",
-    error="#ff6f6f",
-    foreground="#dadada",
-    background="#121212",
-    surface="#262626",
-    panel="#3a3a3a",
-)
 ACTIVE, MUTED, GOOD, WARN, BAD = "$primary", "$secondary", "$success", "$warning", "$error"
 KEY, CURSOR = "bold $primary", "on $panel"
 

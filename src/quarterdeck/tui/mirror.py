@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from quarterdeck.model.approval import Approval
+from quarterdeck.model.diagnosis import Diagnosis
 from quarterdeck.model.errors import QuarterdeckError
 from quarterdeck.model.money import CostSummary
 from quarterdeck.model.plan import AgentInfo
@@ -18,6 +19,7 @@ from quarterdeck.protocol.events import Update
 from quarterdeck.protocol.remote import LOGIN_FAILED, RemoteHome, back_off
 from quarterdeck.system.paths import Home
 from quarterdeck.tui.hosts.lookout import Lookout
+from quarterdeck.tui.keymap import key
 
 FRAME_SECONDS = 1 / 30
 RETRY_SECONDS = 0.5
@@ -42,6 +44,7 @@ class Mirror:
         self.paused = False
         self.agents: list[AgentInfo] | None = None
         self.agents_problem = ""
+        self.diagnoses: list[Diagnosis] = []  # what the doctor last found
         self.connections = 0  # how many times the daemon has been reached
         self.lost: str | None = None  # why all of this is stale
         self.lost_code = ""
@@ -50,6 +53,9 @@ class Mirror:
         self._pauses, self._reached = back_off(), asyncio.Event()
         self.client.on_connected = self._reached.set
         self.has_older = False
+        self.snapshots = 0
+        self.strays: set[int] = set()  # older than those listed, and known only from a search
+        self.folder: Callable[[str], str] = home.folder  # for the screen's own files
         self._oldest_listed: int | None = None
         self.on_update: Callable[[Update], None] = lambda update: None
         self._listing = False
@@ -70,8 +76,10 @@ class Mirror:
     def remedy(self) -> str:
         """For one that is stale."""
         if self.lost_code == LOGIN_FAILED:
-            return "logged out. @ logs in"
-        return "link down, reconnecting" if self.link_down else "no daemon. S starts it"
+            return f"logged out. {key('hosts')} logs in"
+        if self.link_down:
+            return "link down, reconnecting"
+        return f"no daemon. {key('restart')} starts it"
 
     @property
     def lacks_agents(self) -> bool:
@@ -124,16 +132,25 @@ class Mirror:
             self._listing = False
         self.has_older = len(page) == PAGE_TASKS
         self._oldest_listed = page[-1].id if page else None
+        self.strays.difference_update(task.id for task in page)
         self.learn(page)
 
-    def learn(self, tasks: Iterable[Task]) -> None:
+    def diagnosed(self, found: list[Diagnosis]) -> None:
+        self.diagnoses = found
+        self._announce()
+
+    def learn(self, tasks: Iterable[Task], strays: bool = False) -> None:
         """Add tasks from a reply. What the subscription has said of one may be newer, and wins."""
-        self._store([task for task in tasks if task.id not in self.tasks])
+        new = [task for task in tasks if task.id not in self.tasks]
+        self._store(new)
+        self.strays.update(task.id for task in new if strays and task.status.ended)
         self._announce()
 
     def _apply(self, update: Update) -> None:
         if update.snapshot:
             self.tasks, self.unfinished, self.approvals = {}, {}, {}
+            self.snapshots += 1
+            self.strays.clear()
             # Ids count up from 1, so a gap means that the snapshot left tasks out.
             self.has_older = max((task.id for task in update.tasks), default=0) > len(update.tasks)
             self._oldest_listed = None
@@ -153,6 +170,7 @@ class Mirror:
     def _store(self, tasks: Iterable[Task]) -> None:
         for task in tasks:
             self.tasks[task.id] = task
+            self.strays.discard(task.id)
             if task.status.ended:
                 self.unfinished.pop(task.id, None)
             else:

@@ -17,21 +17,23 @@ from quarterdeck.system.paths import Home
 from quarterdeck.system.process import Launcher
 
 
-async def examine(home: Home, project: str, scratch: str) -> list[Diagnosis]:
+async def examine(home: Home, project: str, scratch: str, quick: bool = False) -> list[Diagnosis]:
     def folder() -> str:
         return tempfile.mkdtemp(dir=scratch)
 
     env, launcher = dict(os.environ), Launcher(Path(folder()), f"doctor-{os.getpid()}")
     settings, about_settings = setup.examine_settings(home, project)
     agents = asyncio.create_task(
-        setup.examine_agents(Prober(launcher, folder()), settings, env, project, folder())
+        _nothing()
+        if quick
+        else setup.examine_agents(Prober(launcher, folder()), settings, env, project, folder())
     )
     database, git, sandbox, logout, nodes = await asyncio.gather(
-        asyncio.to_thread(examine_database, Path(home.state, "quarterdeck.db")),
+        asyncio.to_thread(examine_database, Path(home.database)),
         machine.examine_git(launcher, env),
         machine.examine_sandbox(launcher, env, folder()),
         machine.examine_logout(launcher, env),
-        examine_launcher(launcher, settings, home, env, project, folder()),
+        _nothing() if quick else examine_launcher(launcher, settings, home, env, project, folder()),
     )
     terminal = machine.examine_terminal(settings)
     logins = setup.examine_logins(home, settings, env)
@@ -48,9 +50,14 @@ async def examine(home: Home, project: str, scratch: str) -> list[Diagnosis]:
     ]
 
 
+async def _nothing() -> list[Diagnosis]:
+    return []
+
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory(prefix="qd-doctor-", ignore_cleanup_errors=True) as _scratch:
-        _found = asyncio.run(examine(Home.from_environment(), sys.argv[1], _scratch))
+        _quick = sys.argv[2:] == ["quick"]
+        _found = asyncio.run(examine(Home.from_environment(), sys.argv[1], _scratch, _quick))
     # A path need not be UTF-8.
     _found = [
         Diagnosis(each.name, each.status, each.message.encode(errors="replace").decode(), each.fix)

@@ -10,6 +10,7 @@ from quarterdeck.tui.actions.base import CHORD as CHORD
 from quarterdeck.tui.actions.base import PANES as PANES
 from quarterdeck.tui.actions.base import SELECTION as SELECTION
 from quarterdeck.tui.actions.base import Action as Action
+from quarterdeck.tui.keymap import keys_of
 
 if TYPE_CHECKING:
     from quarterdeck.tui.deck import Deck
@@ -30,6 +31,7 @@ ACTIONS: tuple[Action, ...] = (
     *places.DEMO,
     *window.MOVING,
     *terminals.CARET,
+    *places.UPKEEP,
     *window.PINNED,
 )
 
@@ -42,7 +44,7 @@ def key_name(event: events.Key) -> str:
 
 
 def for_key(key: str, deck: "Deck") -> Action | None:
-    keyed = [each for each in ACTIONS if key in each.keys and each.works_in(deck.context)]
+    keyed = [each for each in ACTIONS if key in keys_of(each) and each.works_in(deck.context)]
     if len(keyed) > 1 and keyed[0].gives_way and keyed[0].why_not(deck):
         return keyed[1]
     return keyed[0] if keyed else None
@@ -55,5 +57,5 @@ def for_footer(deck: "Deck", side: Side) -> Iterator[Action]:
             offered = action.footer == ("pinned" if side == "right" else "everywhere")
         else:
             offered = side == "left" and deck.context in action.footer
-        if offered and action.why_not(deck) is None:
+        if offered and keys_of(action) and action.why_not(deck) is None:
             yield action

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from quarterdeck.model.task import Task
+from quarterdeck.tui.keymap import first_key, key
 
 if TYPE_CHECKING:
     from quarterdeck.tui.deck import Deck
@@ -33,7 +34,7 @@ class Action(NamedTuple):
         return self.label if isinstance(self.label, str) else self.label(deck)
 
     def key_for(self, deck: "Deck") -> str:
-        return deck.terminals.chord.label if self.keys[0] == CHORD else self.keys[0]
+        return deck.terminals.chord.label if CHORD in self.keys else first_key(self)
 
     def works_in(self, pane: str | None) -> bool:
         return not self.panes or pane in self.panes
@@ -42,7 +43,7 @@ class Action(NamedTuple):
 def live(deck: "Deck") -> str | None:
     if deck.mirror.link_down:
         return f"the link to {deck.place.host} is down"
-    return "there is no daemon; S starts it" if deck.mirror.lost else None
+    return f"there is no daemon; {key('restart')} starts it" if deck.mirror.lost else None
 
 
 def selected(deck: "Deck") -> str | None:

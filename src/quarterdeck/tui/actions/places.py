@@ -1,6 +1,30 @@
 """The other screens, and the dialogs that are about no one task."""
 
+from typing import TYPE_CHECKING
+
 from quarterdeck.tui.actions.base import PANES, READING, TASKS, TERMINALS, Action, live
+
+if TYPE_CHECKING:
+    from quarterdeck.tui.deck import Deck
+
+
+async def _choose_look(deck: "Deck") -> None:
+    from quarterdeck.tui.upkeep import choose_look
+
+    await choose_look(deck)
+
+
+async def _back_up(deck: "Deck") -> None:
+    from quarterdeck.tui.backup import ask_to_back_up
+
+    await ask_to_back_up(deck)
+
+
+async def _uninstall(deck: "Deck") -> None:
+    from quarterdeck.tui.upkeep import explain_uninstalling
+
+    await explain_uninstalling(deck)
+
 
 # Laid out by hand, to read as a table.
 # fmt: off
@@ -31,6 +55,14 @@ PLACES = (
            lambda d: d.verbs.hosts(), lambda d: "this is the demo" if d.place.demo else None),
     Action("doctor", ("H",), "doctor", "Run the doctor, which checks the health of the set-up",
            lambda d: d.verbs.doctor(), panes=PANES),
+)
+
+UPKEEP = (
+    Action("look", (), "theme", "Choose the look: light, dark, 16 or no colours; ASCII; mouse",
+           _choose_look),
+    Action("backup", (), "back up", "Make a backup of the history, ledger, logs and settings",
+           _back_up, live),
+    Action("uninstall", (), "uninstall", "See how to remove Quarterdeck", _uninstall),
 )
 
 DEMO = (

@@ -1,11 +1,23 @@
 """Starting, steering, reading and delivering tasks."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from quarterdeck.model import abilities
+from quarterdeck.model import abilities, batch
+from quarterdeck.model.order import why_not_move
 from quarterdeck.model.takeover import why_not_take_over
 from quarterdeck.model.task import Task
-from quarterdeck.tui.actions.base import PANES, READING, TASKS, Action, live, of_task, selected
+from quarterdeck.tui.actions.base import (
+    PANES,
+    READING,
+    TASKS,
+    Action,
+    WhyNot,
+    live,
+    of_task,
+    selected,
+)
+from quarterdeck.tui.keymap import key
 from quarterdeck.tui.panes.run import Tab
 
 if TYPE_CHECKING:
@@ -32,7 +44,31 @@ def _why_no_question(deck: "Deck") -> str | None:
 
 
 def _why_no_log_search(deck: "Deck") -> str | None:
-    return live(deck) or selected(deck) or (None if deck.run.tab is Tab.LOG else "o opens the log")
+    return (
+        live(deck)
+        or selected(deck)
+        or (None if deck.run.tab is Tab.LOG else f"{key('log')} opens the log")
+    )
+
+
+def _of_marked(verb: batch.Verb) -> WhyNot:
+    """With marks, it is enough that it applies to one of them."""
+    why_not = batch.WHY_NOT[verb]
+
+    def check(deck: "Deck") -> str | None:
+        if not (marked := deck.queue.marked):
+            return of_task(why_not)(deck)
+        return live(deck) or (why_not(marked[0]) if all(map(why_not, marked)) else None)
+
+    return check
+
+
+def _counted(verb: batch.Verb) -> Callable[["Deck"], str]:
+    def label(deck: "Deck") -> str:
+        number = sum(not batch.WHY_NOT[verb](task) for task in deck.queue.marked)
+        return f"{verb} {number}" if number else verb
+
+    return label
 
 
 # Laid out by hand, to read as a table.
@@ -40,14 +76,14 @@ def _why_no_log_search(deck: "Deck") -> str | None:
 STEERING = (
     Action("new", ("n",), "new", "Start a new task",
            lambda d: d.verbs.new_task(), live, PANES, READING),
-    Action("land", ("l",), "land", "Land the task's result on its branch",
-           lambda d: d.verbs.delivery.land(), of_task(abilities.why_not_land), READING, READING),
+    Action("land", ("l",), _counted("land"), "Land the task's result, or those of the marked tasks",
+           lambda d: d.verbs.land(), _of_marked("land"), READING, READING),
     Action("continue", ("c",), "answer", "Answer the task's open question",
            lambda d: d.verbs.answer_question(), _why_no_question, TASKS, TASKS),
     Action("search_log", ("/",), "search", "Search the task's whole log",
            lambda d: d.talk.search_log(), _why_no_log_search, ("run",), ("run",), gives_way=True),
-    Action("retry", ("R",), "retry", "Run what the task left unfinished",
-           lambda d: d.verbs.retry(), of_task(abilities.why_not_retry), READING, TASKS),
+    Action("retry", ("R",), _counted("retry"), "Run what the task, or each marked, left unfinished",
+           lambda d: d.verbs.retry(), _of_marked("retry"), READING, TASKS),
     Action("reroute", ("E",), "retry elsewhere", "Give what is unfinished to another agent",
            lambda d: d.verbs.reroute(), of_task(abilities.why_not_retry), TASKS),
     Action("review", ("r",), "review", "Review the task's changes, and comment on lines",
@@ -66,9 +102,8 @@ STEERING = (
            lambda d: d.talk.message(), of_task(lambda task: None), READING, (*TASKS, "approvals")),
     Action("interrupt", ("s",), "stop turn", "Stop the agent's turn; the task waits for a message",
            lambda d: d.talk.interrupt(), of_task(abilities.why_not_interrupt), TASKS, ("run",)),
-    Action("cancel", ("x",), "cancel", "Cancel the task and stop its processes",
-           lambda d: d.verbs.cancel(), of_task(abilities.why_not_cancel), TASKS, TASKS,
-           danger=True),
+    Action("cancel", ("x",), _counted("cancel"), "Cancel the task, or the marked tasks",
+           lambda d: d.verbs.cancel(), _of_marked("cancel"), TASKS, TASKS, danger=True),
 )
 
 FOLLOWING = (
@@ -88,14 +123,24 @@ FOLLOWING = (
 )
 
 QUEUEING = (
-    Action("filter", ("/",), "filter", "Filter the queue by id, title, status, agent or project",
+    Action("filter", ("/",), "search", "Search all tasks: their text, status, agent and project",
            lambda d: d.verbs.filter(), panes=READING, footer=("queue",)),
     Action("pause", ("p",), lambda d: "resume" if d.mirror.paused else "pause",
            "Pause or resume the queue; running work goes on",
            lambda d: d.verbs.toggle_pause(), live, footer=("queue",)),
-    Action("raise", ("K",), "sooner", "Raise the task's priority",
-           lambda d: d.verbs.prioritise(1), of_task(abilities.why_not_cancel), TASKS),
-    Action("lower", ("J",), "later", "Lower the task's priority",
-           lambda d: d.verbs.prioritise(-1), of_task(abilities.why_not_cancel), TASKS),
+    Action("raise", ("K",), "sooner", "Move the queued task up",
+           lambda d: d.verbs.move("up"), of_task(why_not_move), TASKS, ("queue",)),
+    Action("lower", ("J",), "later", "Move the queued task down",
+           lambda d: d.verbs.move("down"), of_task(why_not_move), TASKS, ("queue",)),
+    Action("first", ("^",), "first", "Move the queued task to the top",
+           lambda d: d.verbs.move("top"), of_task(why_not_move), TASKS, ("queue",)),
+    Action("priority", ("=",), "priority", "Set the priority of the task, or of the marked tasks",
+           lambda d: d.verbs.prioritise(), _of_marked("prioritise"), TASKS),
+    Action("mark_task", ("space",), "mark", "Mark the task, to cancel, retry or land several",
+           lambda d: d.queue.toggle_mark(), selected, ("queue",), ("queue",), gives_way=True),
+    Action("mark_all", ("%",), "mark all", "Mark every task that is listed, or none",
+           lambda d: d.queue.toggle_all(), selected, ("queue",)),
+    Action("absence", ("~",), "while away", "List the tasks that ended while you were away",
+           lambda d: d.absence.list_tasks(), lambda d: d.absence.why_not_list(), PANES),
 )
 # fmt: on

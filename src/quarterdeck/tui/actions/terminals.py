@@ -16,6 +16,7 @@ from quarterdeck.tui.actions.base import (
     of_task,
     zoom_label,
 )
+from quarterdeck.tui.keymap import key
 from quarterdeck.tui.terminal.reader import Reader
 
 if TYPE_CHECKING:
@@ -28,7 +29,8 @@ def _why_no_worktree(task: Task) -> str | None:
 
 
 def _why_no_terminal(deck: "Deck") -> str | None:
-    return live(deck) or (None if deck.terminals.current else "no terminal is open; t opens one")
+    none = f"no terminal is open; {key('shell')} opens one"
+    return live(deck) or (None if deck.terminals.current else none)
 
 
 def _why_no_typing(deck: "Deck") -> str | None:
@@ -38,7 +40,7 @@ def _why_no_typing(deck: "Deck") -> str | None:
 
 
 def _why_no_other_side(deck: "Deck") -> str | None:
-    return None if deck.terminals.split else "one terminal is on show; | shows two"
+    return None if deck.terminals.split else f"one terminal is on show; {key('split')} shows two"
 
 
 def _why_no_match(deck: "Deck") -> str | None:

@@ -12,6 +12,7 @@ from quarterdeck.tui.actions.base import (
     selected,
     zoom_label,
 )
+from quarterdeck.tui.keymap import key
 
 if TYPE_CHECKING:
     from quarterdeck.tui.deck import Deck
@@ -27,6 +28,7 @@ def _why_no_tabs(deck: "Deck") -> str | None:
 
 def _why_no_way_back(deck: "Deck") -> str | None:
     away = deck.zoomed or deck.queue.search or deck.queue.searching or deck.pane is not deck.queue
+    away = away or deck.queue.marks or deck.absence.shown
     return None if away else "there is nothing to back out of"
 
 
@@ -43,10 +45,11 @@ def _pane(number: int, name: str) -> Action:
 # Laid out by hand, to read as a table.
 # fmt: off
 TURNING = (
-    Action("back", ("esc",), "back", "Back out of scrollback, a zoom, a pane or a filter",
+    Action("back", ("esc",), "back", "Back out of scrollback, a zoom, a pane, a search, marks or a notice",
            lambda d: d.back(), _why_no_way_back, footer="everywhere"),
     Action("period", ("]",), "period", "Show the zoomed ledger for another period",
-           lambda d: d.ledger.step(1), lambda d: None if d.ledger.whole else "+ zooms the ledger",
+           lambda d: d.ledger.step(1),
+           lambda d: None if d.ledger.whole else f"{key('zoom')} zooms the ledger",
            ("ledger",), ("ledger",), gives_way=True),
     Action("prune", ("X",), "prune", "Forget old finished tasks; the ledger keeps their cost",
            lambda d: d.verbs.prune(), live, ("ledger",), ("ledger",), danger=True),

@@ -7,13 +7,12 @@ from typing import TYPE_CHECKING
 from quarterdeck.model.diagnosis import GLYPHS, Diagnosis
 from quarterdeck.protocol.doctor import diagnose
 from quarterdeck.tui.canvas import Line
+from quarterdeck.tui.check_up import COLOURS
 from quarterdeck.tui.dialogs.sheets import Sheet
-from quarterdeck.tui.look import BAD, GOOD, MUTED, WARN, text
+from quarterdeck.tui.look import MUTED, text
 
 if TYPE_CHECKING:
     from quarterdeck.tui.deck import Deck
-
-_COLOURS = {"ok": GOOD, "warn": WARN, "fault": BAD}
 
 
 async def open_doctor(deck: "Deck") -> None:
@@ -21,6 +20,8 @@ async def open_doctor(deck: "Deck") -> None:
 
     async def examine() -> None:
         found = await asyncio.to_thread(diagnose, mirror.home, deck.place.project, mirror.env)
+        found += [Diagnosis("keys", "warn", each) for each in deck.preferences.problems]
+        mirror.diagnosed(found)
         sheet.write(list(_lines(found)))
 
     await deck.open(sheet)
@@ -30,7 +31,7 @@ async def open_doctor(deck: "Deck") -> None:
 def _lines(found: Sequence[Diagnosis]) -> Iterator[Line]:
     width = max(len(each.name) for each in found) + 2
     for each in found:
-        lead = text(f"{GLYPHS[each.status]} {each.name:{width}}", _COLOURS[each.status])
+        lead = text(f"{GLYPHS[each.status]} {each.name:{width}}", COLOURS[each.status])
         yield Line(text(each.message, MUTED if each.status == "ok" else ""), lead)
         if each.fix:
-            yield Line(text(each.fix), text("→ ".rjust(width + 2), _COLOURS[each.status]))
+            yield Line(text(each.fix), text("→ ".rjust(width + 2), COLOURS[each.status]))

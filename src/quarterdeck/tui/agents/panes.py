@@ -7,6 +7,7 @@ from textual.geometry import Size
 
 from quarterdeck.model.agent_status import FACTS, ORIGINS, AgentStatus, Fact, Job
 from quarterdeck.tui.canvas import NOTHING, Canvas, Line, Pager, window
+from quarterdeck.tui.keymap import key
 from quarterdeck.tui.look import ACTIVE, BAD, GOOD, MUTED, WARN, list_row, short_path, text
 
 _NAME, _VERSION, _LABEL = 18, 12, 14
@@ -114,7 +115,8 @@ def _lines(agent: AgentStatus) -> Iterator[Line]:
     for name, fact in agent.facts.items():
         detail = fact.detail
         if name == "installed" and agent.origin == "none" and agent.methods:
-            offer = f"i installs it by {agent.methods[0]}, in {short_path(agent.folder)}"
+            how = f"by {agent.methods[0]}, in {short_path(agent.folder)}"
+            offer = f"{key('agents_install')} installs it {how}"
             detail = "" if agent.busy else offer
         elif name == "installed" and fact.value and agent.path:
             detail = f"{short_path(agent.path)}, {ORIGINS[agent.origin]}"

@@ -10,9 +10,7 @@ from quarterdeck.protocol.agent_commands import ProbeAgents, WatchAgents
 from quarterdeck.tui.agents.keys import KEYS
 from quarterdeck.tui.agents.panes import AgentDetail, AgentTable
 from quarterdeck.tui.agents.verbs import AgentVerbs
-from quarterdeck.tui.canvas import paragraphs
 from quarterdeck.tui.keyed import KeyedScreen
-from quarterdeck.tui.look import BAD
 from quarterdeck.tui.work import in_background
 
 if TYPE_CHECKING:
@@ -50,7 +48,7 @@ class AgentsScreen(KeyedScreen):
                 self.arrived.set()
         except QuarterdeckError as error:
             self.table.update(())
-            self.detail.explain(list(paragraphs(f"{error.message}\nR tries again.", BAD)))
+            self.detail.explain(self.failure(error))
             self._redraw()
             self.arrived.set()
 

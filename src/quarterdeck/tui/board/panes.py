@@ -7,9 +7,10 @@ from textual.content import Content
 from quarterdeck.model.board import OPERATOR, BoardView, Entry, Letter, Lock
 from quarterdeck.model.text import duration
 from quarterdeck.tui.canvas import NOTHING, Canvas, Pager, paragraphs, window
+from quarterdeck.tui.keymap import key
 from quarterdeck.tui.look import ACTIVE, MUTED, WARN, list_row, short_path, text
 
-_EMPTY = "Nothing is on the board. Agents write here as they work. Press a to add an open item."
+_EMPTY = "Nothing is on the board. Agents write here as they work. Press {} to add an open item."
 
 
 class EntryTable(Canvas):
@@ -53,7 +54,11 @@ class EntryTable(Canvas):
         peers = ", ".join(f"{peer.name} ({peer.agent})" for peer in self.view.peers)
         head = text(" Peers  ", MUTED) + (text(peers) if peers else text("none at work", MUTED))
         if not self.entries:
-            return [head, NOTHING, *(row.pad_left(1) for row in self._wrapped(_EMPTY))]
+            return [
+                head,
+                NOTHING,
+                *(row.pad_left(1) for row in self._wrapped(_EMPTY.format(key("board_add")))),
+            ]
         shown = window(self._top, self.cursor, self.size.height - 1, len(self.entries))
         self._top = shown.start if shown else 0
         cells = [(str(e.id), e.kind, e.author, e.standing) for e in self.entries]

@@ -17,7 +17,7 @@ from quarterdeck.tui.dialogs.ask import Ask
 from quarterdeck.tui.dialogs.menu import Entry as Choice
 from quarterdeck.tui.dialogs.menu import Menu
 from quarterdeck.tui.keyed import Key, KeyedScreen
-from quarterdeck.tui.look import BAD, MUTED
+from quarterdeck.tui.look import MUTED
 from quarterdeck.tui.work import in_background
 
 if TYPE_CHECKING:
@@ -33,7 +33,6 @@ class BoardScreen(KeyedScreen):
         self.table = EntryTable(self._redraw)
         self.detail = EntryDetail(deck.mirror.now)
         self._client = deck.mirror.client
-        self._drafts: dict[str, str] = {}
         task = deck.queue.selected
         self._project = task.project if task else deck.place.project
 
@@ -82,7 +81,8 @@ class BoardScreen(KeyedScreen):
         async def send(words: str) -> None:
             await self._client.call(order(words))
 
-        await self.deck.open(Ask(title, list(paragraphs(about, MUTED)), "", (), send, self._drafts))
+        draft = self.deck.draft("board", self.deck.place.project, title)
+        await self.deck.open(Ask(title, list(paragraphs(about, MUTED)), "", (), send, draft))
 
     async def _watch_board(self) -> None:
         try:
@@ -91,7 +91,7 @@ class BoardScreen(KeyedScreen):
                 self.arrived.set()
         except QuarterdeckError as error:
             self.detail.describe(None)
-            self.detail.show(list(paragraphs(f"{error.message}\nR tries again.", BAD)))
+            self.detail.show(self.failure(error))
             self.arrived.set()
 
     def _redraw(self) -> None:
@@ -130,23 +130,25 @@ def _why_not_on(kind: type[Entry], what: str) -> Callable[[BoardScreen], str | N
 # The footer offers them in this order. Laid out by hand, to read as a table.
 # fmt: off
 KEYS: tuple[Key[BoardScreen], ...] = (
-    Key(("m",), "Post a message to a peer, or to all", lambda v: v.choose_receiver(), _why_no_peer,
-        "message"),
-    Key(("r",), "Write to this entry's author", lambda v: v.write_to(v.entry.author), _why_no_reply,
-        "reply"),
-    Key(("a",), "Add an open item", lambda v: v.add_item(), label="add item"),
-    Key(("c",), "Close this item", lambda v: v.close_item(), _why_not_on(Item, "open item"),
-        "close item"),
-    Key(("x",), "Release this lock, and tell its holder", lambda v: v.release_lock(),
-        _why_not_on(Lock, "lock"), "release"),
-    Key(("R",), "Read the board again", lambda v: v.watch_board()),
-    Key(("j", "down"), "Next entry", lambda v: v.table.move(1)),
-    Key(("k", "up"), "Previous entry", lambda v: v.table.move(-1)),
-    Key(("g", "home"), "First entry", lambda v: v.table.jump(False)),
-    Key(("G", "end"), "Last entry", lambda v: v.table.jump(True)),
-    Key(("space", "pagedown"), "Down a page of the entry", lambda v: v.page(v.detail, 1)),
-    Key(("b", "pageup"), "Up a page of the entry", lambda v: v.page(v.detail, -1)),
-    Key(("?",), "List the keys, and run one", lambda v: v.help(), label="help", side="right"),
-    Key(("q", "esc", "B", "ctrl+c"), "Leave", lambda v: v.close(), label="back", side="right"),
+    Key("board_message", ("m",), "Post a message to a peer, or to all",
+        lambda v: v.choose_receiver(), _why_no_peer, "message"),
+    Key("board_reply", ("r",), "Write to this entry's author", lambda v: v.write_to(v.entry.author),
+        _why_no_reply, "reply"),
+    Key("board_add", ("a",), "Add an open item", lambda v: v.add_item(), label="add item"),
+    Key("board_close", ("c",), "Close this item", lambda v: v.close_item(),
+        _why_not_on(Item, "open item"), "close item"),
+    Key("board_release", ("x",), "Release this lock, and tell its holder",
+        lambda v: v.release_lock(), _why_not_on(Lock, "lock"), "release"),
+    Key("board_refresh", ("R",), "Read the board again", lambda v: v.watch_board()),
+    Key("down", ("j", "down"), "Next entry", lambda v: v.table.move(1)),
+    Key("up", ("k", "up"), "Previous entry", lambda v: v.table.move(-1)),
+    Key("top", ("g", "home"), "First entry", lambda v: v.table.jump(False)),
+    Key("end", ("G", "end"), "Last entry", lambda v: v.table.jump(True)),
+    Key("page_down", ("space", "pagedown"), "Down a page of the entry",
+        lambda v: v.page(v.detail, 1)),
+    Key("page_up", ("b", "pageup"), "Up a page of the entry", lambda v: v.page(v.detail, -1)),
+    Key("help", ("?",), "List the keys, and run one", lambda v: v.help(), label="help",
+        side="right"),
+    Key("leave", ("q", "esc", "ctrl+c"), "Leave", lambda v: v.close(), label="back", side="right"),
 )
 # fmt: on

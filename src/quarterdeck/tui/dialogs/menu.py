@@ -12,6 +12,7 @@ from textual.widget import Widget
 from quarterdeck.tui.actions import key_name
 from quarterdeck.tui.canvas import Canvas, window
 from quarterdeck.tui.dialogs.base import Dialog
+from quarterdeck.tui.keymap import keys
 from quarterdeck.tui.look import BAD, KEY, MUTED, list_row, text
 from quarterdeck.tui.typed import edited
 
@@ -81,11 +82,11 @@ class Menu(Dialog):
         if not isinstance(event, events.Key) or not event.is_printable:
             return False
         key = key_name(event)
-        if key in ("j", "k"):
-            self.action_move(1 if key == "j" else -1)
-        elif key == "space":
+        if key in (*keys("down"), *keys("up")):
+            self.action_move(1 if key in keys("down") else -1)
+        elif key in keys("page_down"):
             self.action_page(1)
-        elif key in ("?", "q"):
+        elif key in (*keys("help"), *keys("quit")):
             self.action_close()
         elif keyed := [each for each in self._list.entries if each.key == key]:
             await self._run(min(keyed, key=lambda entry: entry.why_not is not None))

@@ -1,7 +1,7 @@
 """The new-task form: the text, its options, and below them the plan that Enter confirms."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, MutableMapping
 from functools import partial
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
@@ -21,7 +21,7 @@ from quarterdeck.protocol.team_commands import AwaitProposal, GetChoices
 from quarterdeck.tui.canvas import Line, paragraphs
 from quarterdeck.tui.cost.dialogs import OverBudget
 from quarterdeck.tui.dialogs.base import Dialog, Passage
-from quarterdeck.tui.dialogs.fields import Prose, Toggle, Word
+from quarterdeck.tui.dialogs.fields import WRITING, Prose, Toggle, Word
 from quarterdeck.tui.dialogs.options import OPTIONS, WHEN, proposal_from, request_from
 from quarterdeck.tui.dialogs.sheets import Sheet
 from quarterdeck.tui.hosts import doubt
@@ -66,7 +66,7 @@ class NewTask(Dialog):
     def __init__(
         self,
         deck: "Deck",
-        draft: dict[str, str],
+        draft: MutableMapping[str, str],
         queued: Callable[[Task], None] | None,
         schedule: int | None = None,
     ) -> None:
@@ -75,9 +75,9 @@ class NewTask(Dialog):
         With no `queued` it makes a schedule, or changes the one that is given.
         """
         later = f"Edit schedule {schedule}" if schedule else "New schedule"
-        super().__init__("New task" if queued else later)
+        super().__init__("New task" if queued else later, draft)
         self._schedule, self._starts = schedule, ""
-        self._deck, self._draft, self._queued = deck, draft, queued
+        self._deck, self._queued = deck, queued
         self._text = Prose(draft.get("text", ""), "What should be done?", id="text")
         self._fields: dict[str, Prose | Word | Toggle] = {"text": self._text}
         self._summary = Static(id="summary")
@@ -97,12 +97,13 @@ class NewTask(Dialog):
         self._show()
 
     def on_text_area_changed(self) -> None:
+        self.keep(self._values)
         self._drop_outdated_plan()
 
     on_input_changed = on_toggle_changed = on_text_area_changed
 
     def action_close(self) -> None:
-        self._draft.update(self._values)
+        self.draft.update(self._values)
         super().action_close()
 
     async def action_step(self, by: int) -> None:
@@ -118,10 +119,10 @@ class NewTask(Dialog):
         from quarterdeck.tui.schedules.saved import Saved
 
         async def reopen() -> None:
-            await self._deck.open(NewTask(self._deck, self._draft, self._queued, self._schedule))
+            await self._deck.open(NewTask(self._deck, self.draft, self._queued, self._schedule))
 
         self.action_close()
-        self._deck.verbs.start(Saved(self._deck, self._draft, reopen).choose)
+        self._deck.verbs.start(Saved(self._deck, self.draft, reopen).choose)
 
     def action_page(self, by: int) -> None:
         self._plan.move(by * max(self._plan.size.height - 1, 1))
@@ -171,7 +172,7 @@ class NewTask(Dialog):
             edits = kept.Edits(kept.source(offer.values), parts, plan.request.branch)
             request = edits.applied_to(request_from(offer.values, self._deck.place.project))
             edited = await client.call(MakePlan(request))
-            kept.keep(self._draft, edits)
+            kept.keep(self.draft, edits)
             self._offer(edited)
             return edited
 
@@ -181,7 +182,7 @@ class NewTask(Dialog):
 
     @property
     def _values(self) -> dict[str, str]:
-        values = self._draft | {name: field.value for name, field in self._fields.items()}
+        values = {**self.draft, **{name: field.value for name, field in self._fields.items()}}
         return {"text": "", **{option.id: "" for option in OPTIONS}, **values}
 
     @property
@@ -192,7 +193,7 @@ class NewTask(Dialog):
         installed = ", ".join(agent.id for agent in self._deck.mirror.agents or () if agent.path)
         for option in OPTIONS if self._queued else _TIME_FIRST:
             meaning = installed if option.id == "agent" and installed else option.meaning
-            field = option.widget(self._draft.get(option.id, ""), meaning, option.id)
+            field = option.widget(self.draft.get(option.id, ""), meaning, option.id)
             self._fields[option.id] = field.set_class(option.wide, "wide")
             yield from (Static(text(option.label), classes="label"), field)
 
@@ -212,7 +213,8 @@ class NewTask(Dialog):
             request = edits.applied_to(request)
         elif task := proposal_from(values) or int(values.get(kept.asked(values), 0)):
             request = await self._proposed(request, task, kept.asked(values))
-        plan = await self._deck.mirror.client.call(MakePlan(request))
+        with self._deck.progress.of("Planning"):
+            plan = await self._deck.mirror.client.call(MakePlan(request))
         if self.is_attached and values == self._values:
             self._offer(plan)
 
@@ -223,7 +225,7 @@ class NewTask(Dialog):
             return (await self._deck.mirror.client.call(AwaitProposal(task))).applied_to(request)
         except QuarterdeckError as error:
             if error.exit_code in (1, 2):  # it came to nothing, so Enter offers to ask afresh
-                self._draft.pop(asked, None)
+                self.draft.pop(asked, None)
             raise
         finally:
             self._awaited = None
@@ -254,13 +256,13 @@ class NewTask(Dialog):
         if task and self._queued:
             self._queued(task)
         if task and offer.plan.request.architect:
-            self._draft[kept.asked(offer.values)] = str(task.id)
+            self.draft[kept.asked(offer.values)] = str(task.id)
             if self.is_attached:
                 await self._make_plan()
             return
         self.action_close()
-        self._draft.clear()
-        self._draft.update({each.id: offer.values[each.id] for each in OPTIONS if each.sticks})
+        self.draft.clear()
+        self.draft.update({each.id: offer.values[each.id] for each in OPTIONS if each.sticks})
 
     async def _send(self, offer: _Offer) -> Task | None:
         """None for what was scheduled. An architect is always asked at once."""
@@ -306,7 +308,7 @@ class NewTask(Dialog):
         if isinstance(self.focused, Toggle):
             edit = [("space", "switch")]
         else:
-            edit = [("ctrl+j", "new line")] if isinstance(self.focused, Prose) else []
+            edit = list(WRITING) if isinstance(self.focused, Prose) else []
         if not editing and not request:
             edit.append(("ctrl+o", "templates"))
         if request and not request.architect and not request.race:

@@ -12,6 +12,7 @@ from textual.widgets import Static
 
 from quarterdeck.model.errors import QuarterdeckError, Refused
 from quarterdeck.model.terminal import UNCONFINED, Target, TerminalInfo
+from quarterdeck.model.text import cells, padded
 from quarterdeck.protocol.terminal_commands import ListTargets, OpenTerminal
 from quarterdeck.tui.canvas import Line
 from quarterdeck.tui.dialogs.base import Dialog, Passage
@@ -100,10 +101,10 @@ class NewTerminal(Dialog):
         self._board.update(hint("ctrl+o", f"{box} The agent joins the project's board"))
 
     def _show_choice(self) -> None:
-        width = max(len(target.label) for target in self._targets) + 1
+        width = max(cells(target.label) for target in self._targets) + 1
         self._list.update(
             [
-                Line(list_row(text(target.label.ljust(width)), here), wraps=False)
+                Line(list_row(text(padded(target.label, width)), here), wraps=False)
                 for index, target in enumerate(self._targets)
                 for here in [index == self._chosen]
             ]

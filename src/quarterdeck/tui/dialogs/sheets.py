@@ -1,6 +1,6 @@
 """Dialogs with something to read first: a sheet takes one key, and a form some fields."""
 
-from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Mapping, MutableMapping, Sequence
 from typing import ClassVar, NamedTuple
 
 from textual import events
@@ -12,7 +12,7 @@ from textual.widgets import Static
 from quarterdeck.tui.actions import key_name
 from quarterdeck.tui.canvas import Line
 from quarterdeck.tui.dialogs.base import Dialog, Passage
-from quarterdeck.tui.dialogs.fields import Prose, Toggle, Word
+from quarterdeck.tui.dialogs.fields import WRITING, Prose, Toggle, Word
 from quarterdeck.tui.keymap import keys
 from quarterdeck.tui.look import text
 
@@ -87,16 +87,16 @@ class Form(Dialog):
         fields: Sequence[Field],
         verb: str,
         submit: Callable[[Mapping[str, str]], Awaitable[None]],
-        draft: dict[str, str] | None = None,
+        draft: MutableMapping[str, str] | None = None,
     ) -> None:
         """`submit` runs once the form has closed. `draft` keeps what was typed, however it ends."""
-        super().__init__(title)
+        super().__init__(title, draft)
         self._about = Passage(classes="about")
         self._about.lines = about
-        self._verb, self._submit, self._draft = verb, submit, {} if draft is None else draft
+        self._verb, self._submit = verb, submit
         self._labels = [field.label for field in fields]
         self._fields = [
-            field.widget(self._draft.get(field.id, field.value), field.meaning, field.id)
+            field.widget(self.draft.get(field.id, field.value), field.meaning, field.id)
             for field in fields
         ]
 
@@ -113,19 +113,22 @@ class Form(Dialog):
         self.set_focus(field := self._fields[(at + by) % len(self._fields)])
         keys = [("tab", "next")] if len(self._fields) > 1 else []
         keys += [("space", "switch")] * isinstance(field, Toggle)
-        keys += [("ctrl+j", "new line")] * isinstance(field, Prose)
+        keys += WRITING * isinstance(field, Prose)
         self.offer(("enter", self._verb), *keys, ("esc", "close"))
 
     def action_page(self, by: int) -> None:
         self._about.move(by * max(self._about.size.height - 1, 1))
 
+    def on_text_area_changed(self) -> None:
+        self.keep({str(field.id): field.value.strip() for field in self._fields})
+
     def action_close(self) -> None:
-        self._draft.update({str(field.id): field.value.strip() for field in self._fields})
+        self.on_text_area_changed()
         super().action_close()
 
     async def action_submit(self) -> None:
         self.action_close()
-        await self._submit(self._draft)
+        await self._submit(self.draft)
 
 
 class PatientForm(Form):

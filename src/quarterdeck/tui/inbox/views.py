@@ -10,7 +10,7 @@ from textual.widget import Widget
 from textual.widgets import Static
 
 from quarterdeck.model.rules import AUDIT_COLUMNS, AuditEntry, Rule
-from quarterdeck.model.text import visible
+from quarterdeck.model.text import cells, padded, visible
 from quarterdeck.protocol.approval_commands import ListRules, ReadAudit, Tried, TryRules
 from quarterdeck.protocol.settings_commands import ChangeSetting
 from quarterdeck.tui.canvas import Line, paragraphs
@@ -130,11 +130,11 @@ def _audit_lines(entries: Sequence[AuditEntry]) -> list[Line]:
     if not entries:
         return [Line(text("Nothing has been decided yet.", MUTED))]
     rows = [AUDIT_COLUMNS, *(entry.cells for entry in entries)]
-    widths = [max(map(len, column)) + 1 for column in zip(*rows, strict=True)]
+    widths = [max(map(cells, column)) + 1 for column in zip(*rows, strict=True)]
     lines = []
     for row in rows:
         styles = (MUTED, "", "", _COLOURS.get(row[3], ""), "")
         styles = (MUTED,) * 5 if row is AUDIT_COLUMNS else styles
-        cells = map(text, map(str.ljust, row, widths), styles)
-        lines.append(Line(text(row[-1], MUTED), text("").join(cells)))
+        parts = map(text, map(padded, row, widths), styles)
+        lines.append(Line(text(row[-1], MUTED), text("").join(parts)))
     return lines

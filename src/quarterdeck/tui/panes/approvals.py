@@ -8,6 +8,7 @@ from textual.timer import Timer
 from quarterdeck.model.approval import Approval
 from quarterdeck.model.text import one_line, visible
 from quarterdeck.tui.canvas import Line, Pager, paragraphs
+from quarterdeck.tui.keymap import key
 from quarterdeck.tui.look import BAD, KEY, MUTED, WARN, hint, text
 from quarterdeck.tui.mirror import Mirror
 
@@ -36,7 +37,8 @@ class ApprovalsPane(Pager, can_focus=True):
         if self.selected.deny_only:
             return "this request cannot be shown whole, so it can only be denied"
         if self.selected.kind == "permission" and not (self._read or self._end_in_view):
-            return "there is more of this request to read: space pages down, G goes to its end"
+            how = f"{key('page_down')} pages down, {key('end')} goes to its end"
+            return f"there is more of this request to read: {how}"
         return None
 
     def why_not_allow_for_task(self) -> str | None:
@@ -68,11 +70,11 @@ class ApprovalsPane(Pager, can_focus=True):
         self.call_later(self._on_select)
 
     def captions(self) -> tuple[Content, Content]:
-        title, waiting = text("4 Approvals"), self._waiting
+        title, waiting = text(f"{key('pane_approvals')} Approvals"), self._waiting
         if not self.selected:
             return title + text("  none", f"not bold {MUTED}"), text("")
         if not self.has_class("current"):
-            return title + text(f"  ! {len(waiting)} waiting"), hint("a", "to answer")
+            return title + text(f"  ! {len(waiting)} waiting"), hint(key("inbox"), "to answer")
         place = f"  {waiting.index(self.selected) + 1} of {len(waiting)}"
         return title + text(place), text("just appeared" if self._settling else self.position)
 
@@ -137,9 +139,9 @@ class ApprovalsPane(Pager, can_focus=True):
         if approval.because:
             lines += [Line(), Line(text(f"It asks because {approval.because}.", WARN))]
         if approval.scope:
-            lines += [Line(), _offer("A", f"allows {approval.scope} for the task")]
+            lines += [Line(), _offer("allow_for_task", f"allows {approval.scope} for the task")]
         if approval.rule:
-            lines.append(_offer("Y", "allows it always, by a rule"))
+            lines.append(_offer("allow_always", "allows it always, by a rule"))
         if approval.deny_only:
             lines += [
                 Line(),
@@ -161,8 +163,8 @@ def request_lines(approval: Approval) -> list[Line]:
     return [*(paragraphs(lead_in) if lead_in else ()), *body]
 
 
-def _offer(key: str, effect: str) -> Line:
-    return Line(text(effect, MUTED), text(f"{key} ", KEY))
+def _offer(action: str, effect: str) -> Line:
+    return Line(text(effect, MUTED), text(f"{key(action)} ", KEY))
 
 
 def _headline(approval: Approval) -> Content:

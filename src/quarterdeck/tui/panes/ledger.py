@@ -10,6 +10,7 @@ from quarterdeck.model.money import CostSummary, Spend
 from quarterdeck.protocol.cost_commands import GetCostReport
 from quarterdeck.tui.canvas import Line, Pager
 from quarterdeck.tui.cost import views
+from quarterdeck.tui.keymap import key
 from quarterdeck.tui.look import BAD, MUTED, text
 from quarterdeck.tui.mirror import Mirror
 from quarterdeck.tui.work import in_background
@@ -49,7 +50,7 @@ class LedgerPane(Pager, can_focus=True):
         self.on_resize()
 
     def captions(self) -> tuple[Content, Content]:
-        title = text("5 Ledger")
+        title = text(f"{key('pane_ledger')} Ledger")
         if self.whole:
             for period in PERIODS:
                 style = "underline" if period == self._period else f"not bold {MUTED}"

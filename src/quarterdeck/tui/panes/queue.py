@@ -1,6 +1,6 @@
-"""Pane 1: unfinished tasks in the order they came, then ended ones, newest first."""
+"""Pane 1: unfinished tasks in the order in which they start, then ended ones, newest first."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import lru_cache
 
@@ -8,17 +8,20 @@ from textual import events
 from textual.content import Content
 
 from quarterdeck.model.errors import QuarterdeckError
+from quarterdeck.model.order import lineup, waits_for
 from quarterdeck.model.status import Status
 from quarterdeck.model.task import Task
 from quarterdeck.tui import look
 from quarterdeck.tui.canvas import Canvas, window
+from quarterdeck.tui.keymap import key
 from quarterdeck.tui.look import MUTED, text
 from quarterdeck.tui.mirror import Mirror
+from quarterdeck.tui.panes.finder import Finder
 from quarterdeck.tui.typed import edited
 from quarterdeck.tui.work import in_background
 
 LOOK_AHEAD_ROWS = 50
-DELEGATED = "↳ "
+DELEGATED, MARKED = "↳ ", "•"
 UNCHECKED = "unchecked"
 
 
@@ -30,15 +33,39 @@ class QueuePane(Canvas, can_focus=True):
         self._cursor = self._top = 0
         self.search = ""
         self.searching = False
-        self._search_texts: dict[int, tuple[Task, str]] = {}
+        self._finder = Finder(self, mirror, _word, self._list)
+        self.marks: set[int] = set()
         mirror.listen(self._list)
 
     @property
     def selected(self) -> Task | None:
         return self._mirror.tasks.get(self._ids[self._cursor]) if self._ids else None
 
+    @property
+    def marked(self) -> list[Task]:
+        """Also those that a search hides."""
+        return [self._mirror.tasks[each] for each in sorted(self.marks)]
+
+    @property
+    def excerpt(self) -> str:
+        """Why the search lists the selected task."""
+        return self._finder.excerpts.get(self.selected.id, "") if self.selected else ""
+
+    def toggle_mark(self) -> None:
+        self.marks ^= {self._ids[self._cursor]}
+        self.move(1)
+
+    def toggle_all(self) -> None:
+        listed = set(self._ids)
+        self.mark(self.marks - listed if listed <= self.marks else self.marks | listed)
+
+    def mark(self, ids: Iterable[int]) -> None:
+        self.marks = set(ids)
+        self._list()
+
     def select(self, task_id: int) -> None:
         if task_id not in self._ids:
+            self._mirror.strays.discard(task_id)
             self.end_search()
         if task_id in self._ids:
             self._go_to(self._ids.index(task_id))
@@ -75,54 +102,58 @@ class QueuePane(Canvas, can_focus=True):
             self._go_to(self._top + offset.y)
 
     def captions(self) -> tuple[Content, Content]:
-        title = text("1 Queue")
+        title = text(f"{key('pane_queue')} Queue")
         if self.search or self.searching:
             title += text(f"  /{self.search}{'▏' * self.searching}", look.WARN)
-        total = f"{len(self._ids):,}{'+' * self._mirror.has_older}"
-        return title, text(f"{self._cursor + 1:,} of {total}" if self._ids else "")
+        more = self._finder.has_more or self._finder.busy if self.search else self._mirror.has_older
+        place = text(f"{self._cursor + 1:,} of {len(self._ids):,}{'+' * more}" if self._ids else "")
+        marks = text(f"{len(self.marks):,} marked  " if self.marks else "", f"bold {look.WARN}")
+        return title, marks + place
 
     def draw(self) -> Sequence[Content]:
         if self.search and not self._ids:
-            return [text(" No task matches.", MUTED), " " + look.hint("esc", "shows them all")]
+            return [
+                text(" Searching…" if self._finder.busy else f" {self._nothing_found}", MUTED),
+                " " + look.hint(key("back"), "shows them all"),
+            ]
         if not self._ids:
-            empty = [text(" No tasks yet.", MUTED), " " + look.hint("n", "starts one")]
+            empty = [text(" No tasks yet.", MUTED), " " + look.hint(key("new"), "starts one")]
             return empty if self._mirror.connections else []
         shown = window(self._top, self._cursor, self.size.height, len(self._ids))
         self._top = shown.start
         tasks = [self._mirror.tasks[self._ids[index]] for index in shown]
         digits = max((len(str(task.id)) for task in tasks), default=0)
-        return [
-            look.list_row(_row(task, digits, self.size.width - 1), index == self._cursor)
-            for index, task in zip(shown, tasks, strict=True)
-        ]
+        width, unfinished = self.size.width - 1, self._mirror.unfinished
+        rows = (_row(t, digits, width, waits_for(t, unfinished), t.id in self.marks) for t in tasks)
+        return [look.list_row(row, at == self._cursor) for at, row in zip(shown, rows, strict=True)]
+
+    @property
+    def _nothing_found(self) -> str:
+        whole = self._mirror.live and not self._finder.problem
+        return "No task matches." if whole else "History cannot be searched."
 
     def _list(self) -> None:
         """The cursor stays on its task, and that task stays where it is on the screen."""
         tasks, unfinished = self._mirror.tasks, self._mirror.unfinished
         held = self._ids[self._cursor] if self._ids else None
-        ids = sorted(unfinished) + sorted(tasks.keys() - unfinished.keys(), reverse=True)
-        if self.search:
-            # Every word must occur; each narrows what the next has to look through.
-            for word in self.search.casefold().split():
-                ids = [i for i in ids if word in self._searchable(tasks[i])]
-        self._ids = ids
+        self.marks.intersection_update(tasks)
+        hidden = set() if self.search else self._mirror.strays - self.marks - {held}
+        ended = sorted(tasks.keys() - unfinished.keys() - hidden, reverse=True)
+        first = [task.id for task in lineup(unfinished)]
+        self._ids = ids = self._finder.matching(self.search, first + ended)
         cursor = ids.index(held) if held is not None and held in ids else 0
         if self._top:
             self._top = max(self._top + cursor - self._cursor, 0)
         self._go_to(cursor)
 
-    def _searchable(self, task: Task) -> str:
-        known = self._search_texts.get(task.id)
-        if not known or known[0] is not task:
-            known = self._search_texts[task.id] = task, _search_text(task)
-        return known[1]
-
     def _go_to(self, cursor: int) -> None:
         self._cursor = max(min(cursor, len(self._ids) - 1), 0)
-        if self._mirror.has_older and (
-            self.search or self._cursor > len(self._ids) - LOOK_AHEAD_ROWS
-        ):
-            in_background(self, self._list_older)
+        if self._cursor > len(self._ids) - LOOK_AHEAD_ROWS:
+            astray = self._ids and self._ids[self._cursor] in self._mirror.strays
+            if self.search:
+                self._finder.more()
+            elif self._mirror.has_older and not astray:
+                in_background(self, self._list_older)
         self.redraw()
         self._on_select()
 
@@ -139,16 +170,9 @@ def _word(task: Task) -> str:
     return look.short_word(task.status)
 
 
-def _search_text(task: Task) -> str:
-    agents = " ".join(package.agent for package in task.packages)
-    project = task.project.rpartition("/")[2]
-    words = f"{task.word} {_word(task)} {'delegated' if task.delegated else ''}"
-    return f"{task.id} {task.title} {words} {agents} {project}".casefold()
-
-
 @lru_cache(maxsize=256)
-def _row(task: Task, digits: int, width: int) -> Content:
-    colour, state = look.task_colour(task), _word(task)
+def _row(task: Task, digits: int, width: int, waits: str, marked: bool) -> Content:
+    colour, state = look.task_colour(task), waits or _word(task)
     if task.status.working and len(task.packages) > 1:
         done = sum(package.status is Status.SUCCEEDED for package in task.packages)
         state += f" {done}/{len(task.packages)}"
@@ -158,6 +182,8 @@ def _row(task: Task, digits: int, width: int) -> Content:
         colour = look.WARN
     over = task.landed or task.status is Status.CANCELLED
     mark = DELEGATED if task.delegated else ""
-    name = text(f" {task.id:>{digits}} {mark}", MUTED) + text(task.title, MUTED if over else "")
+    number = f"{MARKED if marked else ' '}{task.id:>{digits}} {mark}"
+    chosen = f"bold {look.WARN}" if marked else ""
+    name = text(number, chosen or MUTED) + text(task.title, chosen or (MUTED if over else ""))
     left = text(task.glyph, colour) + name
     return look.spread(left, text(state, MUTED if over else colour), width)

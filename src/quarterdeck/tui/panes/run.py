@@ -15,8 +15,10 @@ from quarterdeck.model.task import Task
 from quarterdeck.protocol.commands import GetReport, ReadLog
 from quarterdeck.protocol.review_commands import ReadDiff, ReadLogBefore
 from quarterdeck.tui.canvas import Line, Lines, Pager, paragraphs
+from quarterdeck.tui.keymap import key
 from quarterdeck.tui.look import BAD, MUTED, text
-from quarterdeck.tui.mirror import FRAME_SECONDS, Mirror, Place
+from quarterdeck.tui.mirror import Mirror, Place
+from quarterdeck.tui.panes.pulse import Pulse
 from quarterdeck.tui.panes.tabs.checks import check_lines
 from quarterdeck.tui.panes.tabs.diff import DiffLines
 from quarterdeck.tui.panes.tabs.graph import graph_lines
@@ -25,6 +27,7 @@ from quarterdeck.tui.panes.tabs.packages import fact_lines
 from quarterdeck.tui.panes.tabs.welcome import welcome_lines
 from quarterdeck.tui.work import in_background
 
+SCROLL_SECONDS = 0.1  # a growing log repaints the whole pane, and a key would wait behind that
 MAX_PACKAGE_COLUMN = 10
 FACT_ROWS = 8  # what a large graph leaves for the rest, until the pane is entered
 NEAR_EDGE = 200  # lines from either end of the log in hand at which more is fetched
@@ -49,9 +52,13 @@ class RunPane(Pager, can_focus=True):
         self._past: LogLines | None = None  # the stretch being read, when that is further back
         self._diff_is_behind = self._diff_is_loading = False
         self._clock: Timer | None = None
+        self._pulse = Pulse(self, mirror, self.on_resize)
+        self._excerpt = ""
 
-    def follow(self, task: Task | None) -> None:
+    def follow(self, task: Task | None, excerpt: str = "") -> None:
         before, self._shown = self._shown, task
+        found_anew, self._excerpt = excerpt != self._excerpt, excerpt
+        self.watch_pulse()
         reconnected = self._connections != self._mirror.connections
         self._connections = self._mirror.connections
         if task is None:
@@ -63,12 +70,19 @@ class RunPane(Pager, can_focus=True):
             self._column, self._log = column, LogLines(column)
             self._read("log", self._read_log, task)
             self.open(self.tab)
-        elif before != task:
+        elif before != task or found_anew:
             self._fill(task, fetch=_progress(before) != _progress(task))
         self._run_clock(bool(task and task.started_at and not task.status.ended))
 
+    def watch_pulse(self) -> None:
+        """Only while it can be seen."""
+        hidden = self.has_class("hidden") or self.has_class("folded")
+        seen = self.tab is Tab.PACKAGES and not hidden and self.is_attached
+        self._pulse.follow(self._shown if seen and self.screen.is_current else None)
+
     def open(self, tab: Tab) -> None:
         self.tab, self._past = tab, None
+        self.watch_pulse()
         self.workers.cancel_group(self, "tab")
         if self._shown:
             self.show((), tail=tab is Tab.LOG)
@@ -141,7 +155,7 @@ class RunPane(Pager, can_focus=True):
             self._fill(self._shown)
 
     def captions(self) -> tuple[Content, Content]:
-        title, task = text("2 Run"), self._shown
+        title, task = text(f"{key('pane_run')} Run"), self._shown
         if not task:
             return title, text("")
         name = text(f"  #{task.id} {task.title}", "not bold $foreground")
@@ -171,7 +185,7 @@ class RunPane(Pager, can_focus=True):
         elif self.tab is Tab.LOG:
             self.update(self._in_hand or _note("Nothing is logged yet."))
         elif fetch and not self._mirror.live:
-            self.update(_note("This needs the daemon. S starts it."))
+            self.update(_note(f"This needs the daemon. {key('restart')} starts it."))
         elif fetch:
             self._read("tab", self._read_diff if self.tab is Tab.DIFF else self._read_checks, task)
 
@@ -181,7 +195,8 @@ class RunPane(Pager, can_focus=True):
         lines = [] if self._title_fits(task) else [Line(text(task.title, "bold"))]
         most = None if self.has_class("current") else max(height - FACT_ROWS, height // 2)
         lines += graph_lines(task, self._mirror.now(), width, most)
-        lines += [Line(), *fact_lines(task, self._place.project)]
+        now = self._pulse.lines(task, every=most is None)
+        lines += [Line(), *fact_lines(task, self._place.project, self._excerpt, now)]
         room = height - 1 - sum(len(line.rows(width)) for line in lines)
         rows = [row for line in self._log.latest(room) for row in line.rows(width)]
         if rows:
@@ -209,7 +224,7 @@ class RunPane(Pager, can_focus=True):
                     self.update(log, dropped)
                 elif self._shown:
                     self._fill(self._shown)
-                await asyncio.sleep(FRAME_SECONDS)
+                await asyncio.sleep(SCROLL_SECONDS)
 
     async def _read_earlier(self, task: Task) -> None:
         if (past := self._past) is not None:

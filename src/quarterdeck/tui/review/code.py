@@ -16,8 +16,8 @@ from quarterdeck.tui.review.syntax import coloured
 MARGIN_ROWS = 3  # kept in view beyond the cursor
 # The sign, its colour, and the line's background.
 _LOOKS = {
-    "added": ("+", GOOD, "on #14301c"),
-    "removed": ("-", BAD, "on #3a181c"),
+    "added": ("+", GOOD, "on $added"),
+    "removed": ("-", BAD, "on $removed"),
     "context": (" ", MUTED, ""),
 }
 

@@ -18,19 +18,19 @@ class _Colours(HighlightTheme):
     """Red and green are left to the diff."""
 
     STYLES = {
-        ("Comment",): "italic #9e9e9e",
+        ("Comment",): "italic $code-comment",
         ("Generic", "Heading"): "bold $primary",
         ("Generic", "Subheading"): "$primary",
-        ("Keyword",): "#c3a6ff",
+        ("Keyword",): "$code-keyword",
         ("Literal", "Number"): "$warning",
-        ("Literal", "String"): "#d7d787",
-        ("Name", "Attribute"): "#87d7d7",
-        ("Name", "Builtin"): "#87d7d7",
+        ("Literal", "String"): "$code-string",
+        ("Name", "Attribute"): "$code-name",
+        ("Name", "Builtin"): "$code-name",
         ("Name", "Class"): "bold $primary",
-        ("Name", "Decorator"): "#87d7d7",
+        ("Name", "Decorator"): "$code-name",
         ("Name", "Function"): "$primary",
         ("Name", "Tag"): "$primary",
-        ("Operator", "Word"): "#c3a6ff",
+        ("Operator", "Word"): "$code-keyword",
     }
 
 

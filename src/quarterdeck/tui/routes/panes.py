@@ -7,6 +7,7 @@ from textual.content import Content
 from quarterdeck.model.routing import RouteRow, Routes
 from quarterdeck.model.routing_text import COLUMNS, policy, row_cells, row_details
 from quarterdeck.tui.canvas import Canvas, Line, window
+from quarterdeck.tui.keymap import key
 from quarterdeck.tui.look import GOOD, MUTED, WARN, list_row, text
 from quarterdeck.tui.typed import matches
 
@@ -56,11 +57,15 @@ class RouteList(Canvas):
 
     def draw(self) -> Sequence[Content]:
         if not self.shown:
-            none = "No agent is installed: A on the deck installs one." if self.routes else ""
+            none = (
+                f"No agent is installed: {key('agents')} on the deck installs one."
+                if self.routes
+                else ""
+            )
             return [text(f" {'Nothing matches.' if self.wanted else none}", MUTED)]
         cells = [row_cells(row) for row in self.shown]
         widths = [
-            min(max(len(row[at]) for row in (COLUMNS, *cells)), most)
+            min(max(text(row[at]).cell_length for row in (COLUMNS, *cells)), most)
             for at, most in enumerate(_WIDEST)
         ]
         visible = window(self._top, self.cursor, self.size.height - 1, len(cells))

@@ -16,10 +16,10 @@ from quarterdeck.protocol.commands import Call
 from quarterdeck.protocol.cost_commands import RefreshPrices
 from quarterdeck.protocol.settings_commands import ChangeSetting
 from quarterdeck.tui.actions import key_name
-from quarterdeck.tui.canvas import Pager, paragraphs
+from quarterdeck.tui.canvas import Pager
 from quarterdeck.tui.dialogs.menu import Entry, Menu
 from quarterdeck.tui.keyed import Key, KeyedScreen
-from quarterdeck.tui.look import BAD, hint, text
+from quarterdeck.tui.look import hint, text
 from quarterdeck.tui.routes.dialogs import RouteForm
 from quarterdeck.tui.routes.panes import RouteList, route_lines
 from quarterdeck.tui.typed import edited
@@ -138,7 +138,7 @@ class RoutesScreen(KeyedScreen):
         try:
             await self._apply(commands.ListRoutes())
         except QuarterdeckError as error:
-            self.detail.show(list(paragraphs(f"{error.message}\nR tries again.", BAD)))
+            self.detail.show(self.failure(error))
         self.arrived.set()
 
     def _redraw(self) -> None:
@@ -166,23 +166,27 @@ def _why_not_remove(view: RoutesScreen) -> str | None:
 
 # fmt: off
 KEYS: tuple[Key[RoutesScreen], ...] = (
-    Key(("enter", "e"), "Edit this route", lambda v: v.edit(v.table.selected), _why_no_route,
-        "edit"),
-    Key(("a",), "Add a route", lambda v: v.edit(None), label="add"),
-    Key(("x",), "Remove this route", lambda v: v.remove_route(), _why_not_remove, "remove"),
-    Key(("/",), "Search the routes", lambda v: v.search(), label="search"),
-    Key(("p",), "Choose the preset, the review and whether ratings count",
+    Key("routes_edit", ("enter", "e"), "Edit this route", lambda v: v.edit(v.table.selected),
+        _why_no_route, "edit"),
+    Key("routes_add", ("a",), "Add a route", lambda v: v.edit(None), label="add"),
+    Key("routes_remove", ("x",), "Remove this route", lambda v: v.remove_route(), _why_not_remove,
+        "remove"),
+    Key("routes_search", ("/",), "Search the routes", lambda v: v.search(), label="search"),
+    Key("routes_policy", ("p",), "Choose the preset, the review and whether ratings count",
         lambda v: v.choose_policy(), label="policy"),
-    Key(("u",), "Download public prices or figures", lambda v: v.choose_refresh()),
-    Key(("X",), "Forget ratings, or what was learnt", lambda v: v.choose_reset()),
-    Key(("R",), "Read the routes again", lambda v: v.reload()),
-    Key(("j", "down"), "Next route", lambda v: v.table.move(1)),
-    Key(("k", "up"), "Previous route", lambda v: v.table.move(-1)),
-    Key(("g", "home"), "First route", lambda v: v.table.jump(False)),
-    Key(("G", "end"), "Last route", lambda v: v.table.jump(True)),
-    Key(("space", "pagedown"), "Down a page of the details", lambda v: v.page(v.detail, 1)),
-    Key(("b", "pageup"), "Up a page of the details", lambda v: v.page(v.detail, -1)),
-    Key(("?",), "List the keys, and run one", lambda v: v.help(), label="help", side="right"),
-    Key(("q", "esc", "M", "ctrl+c"), "Leave", lambda v: v.close(), label="back", side="right"),
+    Key("routes_download", ("u",), "Download public prices or figures",
+        lambda v: v.choose_refresh()),
+    Key("routes_forget", ("X",), "Forget ratings, or what was learnt", lambda v: v.choose_reset()),
+    Key("routes_refresh", ("R",), "Read the routes again", lambda v: v.reload()),
+    Key("down", ("j", "down"), "Next route", lambda v: v.table.move(1)),
+    Key("up", ("k", "up"), "Previous route", lambda v: v.table.move(-1)),
+    Key("top", ("g", "home"), "First route", lambda v: v.table.jump(False)),
+    Key("end", ("G", "end"), "Last route", lambda v: v.table.jump(True)),
+    Key("page_down", ("space", "pagedown"), "Down a page of the details",
+        lambda v: v.page(v.detail, 1)),
+    Key("page_up", ("b", "pageup"), "Up a page of the details", lambda v: v.page(v.detail, -1)),
+    Key("help", ("?",), "List the keys, and run one", lambda v: v.help(), label="help",
+        side="right"),
+    Key("leave", ("q", "esc", "ctrl+c"), "Leave", lambda v: v.close(), label="back", side="right"),
 )
 # fmt: on

@@ -92,7 +92,7 @@ class SchedulesScreen(KeyedScreen):
         self.table = ScheduleList(self._redraw)
         self.detail = Pager(id="schedule", classes="pane")
         self._call = deck.mirror.client.call
-        self._draft: dict[str, str] = {}
+        self._draft = deck.draft("new schedule", deck.place.project)
         self._shown: int | None = None
         self._following = 0  # the connection to the daemon that the list came by
         self.saved = Saved(deck, self._draft, self.add)

@@ -1,19 +1,11 @@
 """The Settings screen's keys, declared once. They feed its footer and its `?` menu."""
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING
+
+from quarterdeck.tui.keyed import Key
 
 if TYPE_CHECKING:
     from quarterdeck.tui.settings.screen import SettingsScreen
-
-
-class Key(NamedTuple):
-    keys: tuple[str, ...]
-    help: str
-    run: Callable[["SettingsScreen"], object]
-    why_not: Callable[["SettingsScreen"], str | None] = lambda view: None
-    label: str = ""  # with one, the footer offers it
-    side: Literal["left", "right"] = "left"
 
 
 def _chosen(view: "SettingsScreen") -> str | None:
@@ -38,24 +30,30 @@ def _untrusted(view: "SettingsScreen") -> str | None:
 
 
 # fmt: off
-KEYS = (
-    Key(("enter", "e"), "Change the setting", lambda v: v.edit(), _chosen, "change"),
-    Key(("x",), "Remove it from its file", lambda v: v.unset(), _is_set, "unset"),
-    Key(("X",), "Remove a key that is listed as a problem", lambda v: v.remove_mistake(),
-        _mistaken, "drop a mistake"),
-    Key(("/",), "Filter by key, help or source", lambda v: v.filter(), label="filter"),
-    Key(("t",), "See the project's commands, and trust them", lambda v: v.trust(), _untrusted,
-        "trust"),
-    Key(("R",), "Read the files again", lambda v: v.reload(), label="refresh"),
-    Key(("j", "down"), "Next setting", lambda v: v.values.move(1)),
-    Key(("k", "up"), "Previous setting", lambda v: v.values.move(-1)),
-    Key(("g", "home"), "First setting", lambda v: v.values.jump(False)),
-    Key(("G", "end"), "Last setting", lambda v: v.values.jump(True)),
-    Key(("space",), "Down a page", lambda v: v.values.move(v.values.size.height - 1)),
-    Key(("b",), "Up a page", lambda v: v.values.move(1 - v.values.size.height)),
-    Key(("pagedown",), "Down in the problems and the details", lambda v: v.scroll_texts(1)),
-    Key(("pageup",), "Up in the problems and the details", lambda v: v.scroll_texts(-1)),
-    Key(("?",), "List the keys, and run one", lambda v: v.help(), label="help", side="right"),
-    Key(("q", "esc", ",", "ctrl+c"), "Leave", lambda v: v.close(), label="back", side="right"),
+KEYS: tuple[Key["SettingsScreen"], ...] = (
+    Key("settings_change", ("enter", "e"), "Change the setting", lambda v: v.edit(), _chosen,
+        "change"),
+    Key("settings_unset", ("x",), "Remove it from its file", lambda v: v.unset(), _is_set, "unset"),
+    Key("settings_drop", ("X",), "Remove a key that is listed as a problem",
+        lambda v: v.remove_mistake(), _mistaken, "drop a mistake"),
+    Key("settings_filter", ("/",), "Filter by key, help or source", lambda v: v.filter(),
+        label="filter"),
+    Key("settings_trust", ("t",), "See the project's commands, and trust them", lambda v: v.trust(),
+        _untrusted, "trust"),
+    Key("settings_refresh", ("R",), "Read the files again", lambda v: v.reload(), label="refresh"),
+    Key("down", ("j", "down"), "Next setting", lambda v: v.values.move(1)),
+    Key("up", ("k", "up"), "Previous setting", lambda v: v.values.move(-1)),
+    Key("top", ("g", "home"), "First setting", lambda v: v.values.jump(False)),
+    Key("end", ("G", "end"), "Last setting", lambda v: v.values.jump(True)),
+    Key("settings_page_down", ("space",), "Down a page",
+        lambda v: v.values.move(v.values.size.height - 1)),
+    Key("settings_page_up", ("b",), "Up a page", lambda v: v.values.move(1 - v.values.size.height)),
+    Key("settings_details_down", ("pagedown",), "Down in the problems and the details",
+        lambda v: v.scroll_texts(1)),
+    Key("settings_details_up", ("pageup",), "Up in the problems and the details",
+        lambda v: v.scroll_texts(-1)),
+    Key("help", ("?",), "List the keys, and run one", lambda v: v.help(), label="help",
+        side="right"),
+    Key("leave", ("q", "esc", "ctrl+c"), "Leave", lambda v: v.close(), label="back", side="right"),
 )
 # fmt: on

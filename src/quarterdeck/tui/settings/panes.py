@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from textual.content import Content
 
 from quarterdeck.model.settings import Overview, Setting
+from quarterdeck.tui import keymap
 from quarterdeck.tui.canvas import Canvas, Line, window
 from quarterdeck.tui.look import ACTIVE, BAD, MUTED, WARN, list_row, short_path, spread, text
 from quarterdeck.tui.typed import matches
@@ -65,7 +66,11 @@ class SettingList(Canvas):
     def _row(self, setting: Setting) -> Content:
         colour = WARN if setting.key in self._faulty else MUTED if setting.pattern else ""
         key = text(setting.key, colour).truncate(_KEY_COLUMNS - 1, ellipsis=True, pad=True)
-        written = "enter adds one" if setting.pattern else setting.written or "unset"
+        written = (
+            f"{keymap.key('settings_change')} adds one"
+            if setting.pattern
+            else setting.written or "unset"
+        )
         value = text(written[:300], MUTED if setting.source == "default" else ACTIVE)
         source = text(_SOURCES.get(setting.source, setting.source) + " ", MUTED)
         return spread(key + " " + value, source, self.size.width - 1)
@@ -90,7 +95,8 @@ def problem_lines(overview: Overview) -> Iterator[Line]:
         yield Line(text("New work waits until each ✗ is mended.", f"bold {BAD}"))
     if (commands := overview.commands) and commands.standing != "trusted":
         news = "are new" if commands.standing == "new" else "have changed"
-        yield Line(text(f"The project's commands {news}: t shows them."), text("▲ ", WARN))
+        shows = f"The project's commands {news}: {keymap.key('settings_trust')} shows them."
+        yield Line(text(shows), text("▲ ", WARN))
     for problem in sorted(overview.problems, key=lambda each: not each.critical):
         where = text(f"{problem.file.rpartition('/')[2]}: ", MUTED)
         mark = text("✗ ", BAD) if problem.critical else text("▲ ", WARN)

@@ -6,13 +6,17 @@ from textual.content import Content
 
 from quarterdeck.model.terminal import TerminalInfo
 from quarterdeck.model.text import count, one_line
+from quarterdeck.tui.keymap import key
 from quarterdeck.tui.look import BAD, MUTED, WARN, short_path, text
 from quarterdeck.tui.terminal.reader import Reader
 from quarterdeck.tui.terminal.view import TerminalView
 
-TITLE = "3 Terminals"
 _CORNERS = 6
 _SIDES = ("◧", "◨")
+
+
+def name() -> str:
+    return f"{key('pane_terminals')} Terminals"
 
 
 def title(
@@ -24,7 +28,7 @@ def title(
 ) -> Content:
     """Every tab where they fit; else the current one, its place, and whether another rang."""
     if not current:
-        return text(TITLE)
+        return text(name())
 
     def tab(terminal: TerminalInfo, room: int) -> Content:
         side = _SIDES[shown.index(terminal.id)] + " " if shown[1:] and terminal.id in shown else ""
@@ -36,7 +40,7 @@ def title(
             label += text("!", f"bold {WARN}")
         return text("[") + label + text("]") if here else label.stylize_before(f"not bold {MUTED}")
 
-    heading = text(f"{TITLE}  ")
+    heading = text(f"{name()}  ")
     for room in (32, 16, 8):
         every = heading + text(" ").join(tab(each, room) for each in terminals)
         if every.cell_length + _CORNERS <= width:
@@ -56,7 +60,7 @@ def subtitle(
     elif view.selecting:
         parts += ["selecting"] if view.query_typed is None else []
     elif terminal:
-        parts.append("enter types" if terminal.running else terminal.state)
+        parts.append(f"{key('type')} types" if terminal.running else terminal.state)
     state = text(" · ".join(parts))
     if not terminal:
         return state

@@ -31,6 +31,15 @@ def output_of(app: App[Any]) -> Output | None:
     return getattr(app._driver, "output", None)
 
 
+def capture_mouse(app: App[Any], wanted: bool) -> None:
+    if (driver := app._driver) and hasattr(driver, "_enable_mouse_support"):
+        real: Any = driver
+        if real._mouse != wanted:
+            real._disable_mouse_support()
+            real._mouse = wanted
+            real._enable_mouse_support()
+
+
 def show_cursor(app: App[Any], shape: CursorShape | None) -> None:
     """None hides it."""
     if (driver := app._driver) and _cursors.get(driver) != shape:

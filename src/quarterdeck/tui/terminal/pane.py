@@ -55,12 +55,12 @@ class TerminalsPane(Widget, can_focus=True):
         self.view = TerminalView(client)  # the current one
         self.views = [self.view]
         self.typing = False
-        self.scrollback = Scrollback(self)
+        self.scrollback: Scrollback = Scrollback(self)
         self._config_file = config_file
         self._sizes, self._pointer = Sizes(client), Pointer(self)
         self._typed_ahead: list[_Input] | None = None  # a list while a terminal is being opened
         self._told_focus: int | None = None
-        self.border_title = text(captions.TITLE)
+        self.border_title = text(captions.name())
 
     @property
     def current(self) -> TerminalInfo | None:

@@ -11,6 +11,7 @@ from textual.color import Color as ThemeColor
 from textual.filter import LineFilter
 from textual.strip import Strip
 
+from quarterdeck.model.look import Characters, spelt
 from quarterdeck.model.terminal import (
     ATTRIBUTE_CODES,
     ATTRIBUTES,
@@ -22,8 +23,10 @@ from quarterdeck.model.terminal import (
     Run,
     printable,
 )
+from quarterdeck.tui.themes import Respell
 
-# The sixteen that the ghostty core reports. Textual's own would draw red and magenta alike.
+# For the dark theme: the sixteen that the ghostty core reports.
+# Textual's own would draw red and magenta alike.
 _PALETTE = (
     *(0x1D1F21, 0xCC6666, 0xB5BD68, 0xF0C674, 0x81A2BE, 0xB294BB, 0x8ABEB7, 0xC5C8C6),
     *(0x666666, 0xD54E53, 0xB9CA4A, 0xE7C547, 0x7AA6DA, 0xC397D8, 0x70C0B1, 0xEAEAEA),
@@ -39,21 +42,30 @@ class Strips:
         background: ThemeColor,
         filters: Sequence[LineFilter],
         colours: ColorSystem,
+        own_palette: bool = True,
     ) -> None:
         self._base, self._background, self._filters = base, background, filters
-        self._colours = colours
+        self._colours, self._palette = colours, _PALETTE if own_palette else ()
+        spellings = (each.characters for each in filters if isinstance(each, Respell))
+        self._characters: Characters = next(spellings, "unicode")
         self._style = lru_cache(4096)(self._make_style)
         self._codes = lru_cache(4096)(self._make_codes)
         self._change = lru_cache(4096)(self._make_change)
 
     def of(self, row: Row, width: int) -> Strip:
-        return Strip([Segment(text, self._style(pen)) for text, pen in _fitted(row, width)], width)
+        return Strip(
+            [
+                Segment(text, self._style(pen))
+                for text, pen in _fitted(row, width, self._characters)
+            ],
+            width,
+        )
 
     def written(self, row: Row, width: int) -> str:
         """A third of the bytes of a rendered strip, since only changes of style are spelt out."""
         parts: list[str] = []
         last = None
-        for text, pen in _fitted(row, width):
+        for text, pen in _fitted(row, width, self._characters):
             parts += self._change(last, pen), text
             last = pen
         return "".join(parts)
@@ -61,7 +73,8 @@ class Strips:
     def _make_style(self, pen: Pen) -> Style:
         foreground, background, attributes = pen
         words = [name for bit, name in enumerate(ATTRIBUTES) if attributes >> bit & 1]
-        style = self._base + Style.from_color(_colour(foreground), _colour(background))
+        ink, paper = (_colour(each, self._palette) for each in (foreground, background))
+        style = self._base + Style.from_color(ink, paper)
         segments = [Segment(" ", style + Style.parse(" ".join(words)))]
         for line_filter in self._filters:
             segments = line_filter.apply(segments, self._background)
@@ -102,21 +115,21 @@ def marked(row: Row, start: int, end: int, pen: Pen) -> Row:
     return tuple(runs)
 
 
-def _fitted(row: Row, width: int) -> Iterator[tuple[str, Pen]]:
+def _fitted(row: Row, width: int, characters: Characters) -> Iterator[tuple[str, Pen]]:
     """Exactly `width` cells."""
     for text, cells, pen in row:
         if cells > width or not (text.isascii() and text.isprintable()):
             # Where Rich measures a character otherwise, the columns after it must not shift.
-            text = set_cell_size(printable(text), min(cells, width))
+            text = set_cell_size(spelt(printable(text), characters), min(cells, width))
         yield text, pen
         if (width := width - cells) <= 0:
             return
     yield " " * width, PLAIN
 
 
-def _colour(colour: int) -> Color | None:
+def _colour(colour: int, palette: Sequence[int]) -> Color | None:
     if colour == DEFAULT_COLOUR:
         return None
-    if colour < len(_PALETTE):
-        colour = RGB | _PALETTE[colour]
+    if colour < len(palette):
+        colour = RGB | palette[colour]
     return Color.from_rgb(*(colour ^ RGB).to_bytes(3)) if colour & RGB else Color.from_ansi(colour)

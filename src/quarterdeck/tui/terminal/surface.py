@@ -67,11 +67,17 @@ class Surface(Widget):
         return [self._strip(y, width).crop(crop.x, crop.right) for y in crop.line_range]
 
     @property
+    def on_dark(self) -> bool:
+        theme = self.app.current_theme
+        return theme.dark and not theme.ansi
+
+    @property
     def _strips(self) -> Strips:
         if self._themed is None:
             colours = self.app.console._color_system or ColorSystem.TRUECOLOR
             background = self.background_colors[1]
-            self._themed = Strips(self.rich_style, background, self.get_line_filters(), colours)
+            filters = self.get_line_filters()
+            self._themed = Strips(self.rich_style, background, filters, colours, self.on_dark)
         return self._themed
 
     def _strip(self, y: int, width: int) -> Strip:

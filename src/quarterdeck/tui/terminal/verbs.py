@@ -14,6 +14,7 @@ from quarterdeck.protocol.commands import Recheck
 from quarterdeck.protocol.terminal_commands import ListTargets, OpenInWorktree, OpenTerminal
 from quarterdeck.tui.boundaries import set_going
 from quarterdeck.tui.hosts import tilde
+from quarterdeck.tui.keymap import key
 from quarterdeck.tui.look import short_word
 from quarterdeck.tui.terminal.pane import Opener
 
@@ -86,7 +87,7 @@ class TerminalVerbs:
         if task and not why_not_recheck(task) and self._deck.is_current:
             effect = (
                 f"{task.title}\n\nWhat is now in its worktree is committed and checked, with no "
-                "agent. C does the same later."
+                f"agent. {key('recheck')} does the same later."
             )
             question, work = f"Run the checks of task {task.id}?", partial(self._recheck, task.id)
             await self._verbs.confirm(question, effect, "run them", work)

@@ -13,6 +13,7 @@ from quarterdeck.model.errors import QuarterdeckError
 from quarterdeck.model.terminal import ATTRIBUTES, MAX_COLUMNS, MAX_ROWS, Cursor, Frame, Pen, Row
 from quarterdeck.protocol.client import Client
 from quarterdeck.protocol.terminal_commands import HoldTranscript, ReadScreen, WatchScreen
+from quarterdeck.tui.keymap import key
 from quarterdeck.tui.terminal.driver import output_of
 from quarterdeck.tui.terminal.reader import Mark, Reader
 from quarterdeck.tui.terminal.strips import marked
@@ -22,7 +23,7 @@ from quarterdeck.tui.work import in_background
 # Less than this is a folded pane, and no size to give a program.
 MIN_COLUMNS, MIN_ROWS = 10, 2
 SMALL_FRAME_ROWS = 3  # an echo or a spinner, which never waits for the link
-EMPTY = "No terminals. t opens a shell, and O an agent or any command."
+EMPTY = "No terminals. {} opens a shell, and {} an agent or any command."
 
 _NO_FRAME = Frame(0, 0, {}, Cursor(visible=False), 0, 0)
 _REVERSE, _UNDERLINE = (1 << ATTRIBUTES.index(name) for name in ("reverse", "underline"))
@@ -30,6 +31,11 @@ _MARKS: dict[Mark, Pen] = {
     "match": (221, -1, _REVERSE),
     "selection": (111, -1, _REVERSE),
     "caret": (231, -1, _REVERSE | _UNDERLINE),
+}
+_MARKS_ON_ANY: dict[Mark, Pen] = {
+    "match": (3, -1, _REVERSE),
+    "selection": (-1, -1, _REVERSE),
+    "caret": (6, -1, _REVERSE | _UNDERLINE),
 }
 
 Step = Callable[[Reader], object]
@@ -195,7 +201,7 @@ class TerminalView(Surface):
             return
         cursor = self.frame.cursor
         if self.terminal is None:
-            rows = _wrapped(EMPTY, self.size.width)
+            rows = _wrapped(EMPTY.format(key("shell"), key("terminal")), self.size.width)
         elif self.reader:
             rows, cursor = (
                 [self._read_row(self.reader, y) for y in self.reader.rows],
@@ -219,7 +225,7 @@ class TerminalView(Surface):
     def _read_row(self, reader: Reader, y: int) -> Row:
         row = self._pages.get(y, ())
         for start, end, mark in reader.marks(y):
-            row = marked(row, start, end, _MARKS[mark])
+            row = marked(row, start, end, (_MARKS if self.on_dark else _MARKS_ON_ANY)[mark])
         return row
 
 

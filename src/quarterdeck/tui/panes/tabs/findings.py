@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from quarterdeck.model.findings import Finding, Findings
 from quarterdeck.model.text import count, visible
 from quarterdeck.tui.canvas import Line
+from quarterdeck.tui.keymap import key
 from quarterdeck.tui.look import BAD, MUTED, WARN, text
 
 WARNINGS_LISTED = 20
@@ -26,7 +27,8 @@ def finding_lines(findings: Findings) -> list[Line]:
     warnings = findings.warnings
     lines += (Line(text(str(each), WARN), text("▲ ", WARN)) for each in warnings[:WARNINGS_LISTED])
     if (more := len(warnings) - WARNINGS_LISTED) > 0:
-        lines.append(Line(text(f"  and {count(more, 'other warning')}; r shows all", MUTED)))
+        rest = f"  and {count(more, 'other warning')}; {key('review')} shows all"
+        lines.append(Line(text(rest, MUTED)))
     if findings.ignored:
         left = f"Left behind, and ignored by git: {some_of(findings.ignored)}"
         lines.append(Line(text(left, MUTED), text("· ", MUTED)))

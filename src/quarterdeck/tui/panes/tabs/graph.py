@@ -11,6 +11,7 @@ from quarterdeck.model.task import Package, Task
 from quarterdeck.model.text import duration
 from quarterdeck.tui import look
 from quarterdeck.tui.canvas import NOTHING, Line
+from quarterdeck.tui.keymap import key
 from quarterdeck.tui.look import MUTED, STATUS_COLOURS, text
 
 MAX_DEPTH = 4
@@ -32,7 +33,7 @@ def graph_lines(task: Task, now: float, width: int, most: int | None) -> list[Li
         return lines + _table(task, tree, now, width)
     urgent = {package.id for package in sorted(task.packages, key=_urgency)[: max(room - 1, 1)]}
     shown = [("", package) for package in task.packages if package.id in urgent]
-    rest = look.hint("2", f"shows the other {len(tree) - len(shown)}")
+    rest = look.hint(key("pane_run"), f"shows the other {len(tree) - len(shown)}")
     return [*lines, *_table(task, shown, now, width), Line(rest)]
 
 

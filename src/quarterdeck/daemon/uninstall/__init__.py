@@ -1,0 +1,1 @@
+"""Taking back what Quarterdeck has put on the machine."""
