@@ -1,4 +1,4 @@
-"""The ledger's views, over two years of heavy use."""
+"""The ledger's views and the search of the history, over two years of heavy use."""
 
 import random
 import sqlite3
@@ -9,13 +9,21 @@ from datetime import date, timedelta
 from pathlib import Path
 
 from quarterdeck.model.money import LedgerEntry, Tokens, Usage
+from quarterdeck.model.search import Filter
 from quarterdeck.protocol.cost_commands import GetCostReport
+from quarterdeck.protocol.queue_commands import FindTasks
 from quarterdeck.store.ledger import appending
 from tests.bench.engine import fresh_world, verdict
 from tests.bench.seed import seed_tasks
 
 TASKS, ROWS, DAYS, SAMPLES = 100_000, 1_000_000, 730, 5
 SHOWN = ("project", "agent", "model", "task")
+SEARCHES = (
+    *map(Filter, ("t", "1", "module", "tidy module tests", "src/module_77.py", "登录", "absent")),
+    Filter("tidy", states=("failed",)),
+    Filter("add its 9", ("succeeded",), ("claude",), ("/srv",)),
+    Filter(agents=("claude",)),
+)
 
 
 def rows():
@@ -23,6 +31,7 @@ def rows():
     ranges = [(None, None), (today - timedelta(29), None), (today, None)]
     ranges += [(today - timedelta(600), today - timedelta(100)), (None, date(2001, 1, 1))]
     views = [GetCostReport(*days, by) for days in ranges for by in (SHOWN, ("day",), ("route",))]
+    searches = [FindTasks(wanted, 200) for wanted in SEARCHES]
     with fresh_world() as world:
         seed_tasks(world.home, TASKS, booked=False)
         with closing(sqlite3.connect(Path(world.home.state, "quarterdeck.db"))) as raw, raw:
@@ -30,8 +39,13 @@ def rows():
             raw.executemany(sql, (appending(entry)[1] for entry in _entries(today)))
             raw.execute("INSERT INTO landed SELECT id, ? FROM tasks", (time.time(),))
         worst = max(statistics.median(_took(world, v) for _ in range(SAMPLES)) for v in views)
+        slowest = max(statistics.median(_took(world, s) for _ in range(SAMPLES)) for s in searches)
     what = f"Slowest of {len(views)} cost views, {TASKS:,} tasks and {ROWS:,} rows"
-    return [(what, f"{worst * 1000:.0f} ms", "", verdict("100 ms", worst <= 0.1))]
+    searched = f"Slowest of {len(searches)} searches, {TASKS:,} tasks"
+    return [
+        (name, f"{took * 1000:.0f} ms", "", verdict("100 ms", took <= 0.1))
+        for name, took in ((what, worst), (searched, slowest))
+    ]
 
 
 def _took(world, view):

@@ -1,6 +1,7 @@
 """A fixed afternoon's work, served in place of a daemon: same clock, ids and paths every time."""
 
 import asyncio
+import tempfile
 from datetime import date
 
 from msgspec.structs import replace
@@ -9,15 +10,18 @@ from quarterdeck.model.approval import Approval
 from quarterdeck.model.log import LogEntry, LogHit, LogPage
 from quarterdeck.model.money import NANO, CostSummary, Spend, Split, Tokens
 from quarterdeck.model.plan import AgentInfo, Check, PackagePlan, Plan, Request, Route
+from quarterdeck.model.search import Found
 from quarterdeck.model.status import Reason, Status
 from quarterdeck.model.task import Attempt, CheckResult, Landing, Package, Task
 from quarterdeck.model.terminal import PLAIN, Cursor, Frame, TerminalInfo
 from quarterdeck.protocol import commands, terminal_commands
 from quarterdeck.protocol.events import Report, Update
 from quarterdeck.protocol.message_commands import SearchLog
+from quarterdeck.protocol.queue_commands import FindTasks
 from quarterdeck.protocol.review_commands import ReadDiff
 from quarterdeck.system.paths import Home
 from quarterdeck.tui.mirror import Mirror, Place
+from quarterdeck.tui.typed import matches
 
 NOW = 1_800_000_000.0
 PLACE = Place("devbox", "/srv/shop")
@@ -180,6 +184,8 @@ class Scene:
         self.mirror = Mirror(Home("/nonexistent"))
         self.home = self.mirror.home
         self.mirror.client, self.mirror.now = self, lambda: NOW
+        self.files = tempfile.TemporaryDirectory()
+        self.mirror.folder = lambda name: tempfile.mkdtemp(name, dir=self.files.name)
 
     def tell(self, **changes):
         self._updates.put_nowait(Update(0, **changes))
@@ -195,6 +201,9 @@ class Scene:
             case commands.ListTasks(limit=limit, before=before):
                 older = [each for each in self.tasks[::-1] if not before or each.id < before]
                 return older[:limit]
+            case FindTasks(wanted=wanted, limit=limit, before=before):
+                older = [each for each in self.tasks[::-1] if not before or each.id < before]
+                return [Found(t) for t in older if matches(wanted.text, t.title)][:limit]
             case SearchLog():
                 return [LogHit(0, 0, "api", "Fields with a comma were not quoted. I will use csv")]
             case commands.Cancel():

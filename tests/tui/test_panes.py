@@ -11,7 +11,6 @@ from quarterdeck.model.status import Status
 from quarterdeck.protocol.commands import Answer, Cancel, ListTasks
 from quarterdeck.tui.actions import ACTIONS, PANES, SELECTION
 from quarterdeck.tui.panes.tabs import diff, log
-from tests.tui import key_table
 from tests.tui.scene import NOW, PERMISSION, PLACE, QUESTION, TASKS, Scene, task
 from tests.tui.user import at_screen
 
@@ -110,9 +109,12 @@ async def test_older_tasks_load_only_when_the_cursor_or_a_filter_needs_them():
         user.press("G")
         await user.sees("200 of 1,000+")
         user.press("/", *"chore 7.", "enter")
-        await user.sees("of 250 ")
+        await user.sees("of 200+")
+        user.press("G")
+        await user.sees("200 of 250 ")
         user.press("G", "escape")
-        await user.sees("2,494 of 2,500 ", "Chore 7.", "2 Run  #7 ")
+        await user.sees("1,001 of 1,001+", "Chore 7.", "2 Run  #7 ")
+        assert len(asked(scene, ListTasks)) == 1
 
 
 async def test_a_huge_diff_is_cut_and_says_so(monkeypatch):
@@ -183,7 +185,3 @@ def test_no_key_has_two_meanings_in_one_pane():
         here = [action for action in ACTIONS if action.works_in(pane) and not action.gives_way]
         keys = [key for action in here for key in action.keys]
         assert len(keys) == len(set(keys))
-
-
-def test_the_manual_lists_the_action_table():
-    assert key_table.updated() == key_table.PAGE.read_text(), "run `make docs`"

@@ -173,7 +173,7 @@ async def test_pause_holds_the_queue_and_priority_is_shown(world, screen):
         await user.sees("paused")
         task = world.submit(GREET)
         await user.sees("1 queued  ‖ paused")
-        user.press("K")
+        user.press("=", "1", "enter")
         await user.sees("queued +1")
         user.press(":", *"resume", "enter")
         await user.sees("l land", without="paused")

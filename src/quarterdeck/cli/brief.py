@@ -13,7 +13,7 @@ from quarterdeck.system.scrub import MARK
 @contextmanager
 def edited(project: str, start: str, keep: bool) -> Iterator[str]:
     """The same command opens it again, unless the block ends well and there is no `keep`."""
-    draft = Drafts(home().folder("drafts")).open("run", project, start)
+    draft = Drafts(lambda: home().folder("drafts")).open("run", project, start)
     if MARK in draft.setdefault("text", start):
         tell(SECRET_LOST)
     try:

@@ -24,11 +24,12 @@ _scrubbed = lru_cache(maxsize=128)(scrub.scrub)
 
 
 class Drafts:
-    def __init__(self, folder: str) -> None:
-        self._folder = Path(folder)
+    def __init__(self, folder: Callable[[], str]) -> None:
+        self._folder = Path(os.devnull)  # if it cannot be made, each draft says so
         self._open: dict[Path, Draft] = {}
         scrub.learn(os.environ)
         with suppress(OSError):
+            self._folder = Path(folder())
             for file in self._folder.iterdir():
                 if file.stat().st_mtime < time.time() - KEPT_DAYS * 86400:
                     file.unlink()

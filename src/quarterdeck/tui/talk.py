@@ -17,7 +17,6 @@ if TYPE_CHECKING:
 class TalkVerbs:
     def __init__(self, deck: "Deck") -> None:
         self._deck = deck
-        self._drafts: dict[str, str] = {}
 
     @property
     def login(self) -> Approval | None:
@@ -34,7 +33,7 @@ class TalkVerbs:
         task = self._task
 
         async def talk_to(package: str) -> None:
-            await self._deck.open(Conversation(self._deck, task, package, self._drafts))
+            await self._deck.open(Conversation(self._deck, task, package))
 
         await self._choose("Message which package?", task.packages, talk_to)
 

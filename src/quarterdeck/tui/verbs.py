@@ -1,15 +1,19 @@
 """What the actions do to tasks and approvals. None of them waits for the daemon."""
 
+import asyncio
 from collections.abc import Awaitable, Callable, Sequence
-from functools import partial
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
+from quarterdeck.model import batch
 from quarterdeck.model.approval import Approval
 from quarterdeck.model.errors import QuarterdeckError
+from quarterdeck.model.order import Way
 from quarterdeck.model.plan import Elsewhere
 from quarterdeck.model.status import Reason
 from quarterdeck.model.task import Task
 from quarterdeck.protocol import commands
+from quarterdeck.protocol.queue_commands import Move
 from quarterdeck.tui.canvas import Line, paragraphs
 from quarterdeck.tui.look import MUTED, text
 from quarterdeck.tui.panes.approvals import request_lines
@@ -17,8 +21,10 @@ from quarterdeck.tui.panes.run import Tab
 from quarterdeck.tui.work import in_background
 
 if TYPE_CHECKING:
+    from quarterdeck.system.drafts import Draft
     from quarterdeck.tui.deck import Deck
     from quarterdeck.tui.delivery.verbs import Delivery
+    from quarterdeck.tui.several import Several
 
 
 class Verbs:
@@ -26,8 +32,14 @@ class Verbs:
 
     def __init__(self, deck: "Deck") -> None:
         self._deck, self._mirror, self._call = deck, deck.mirror, deck.mirror.client.call
-        self._drafts: dict[str, str] = {}  # what was typed in a dialog and not sent, by its title
-        self._form: dict[str, str] = {}
+        self._moving = asyncio.Lock()  # so that keys typed ahead take effect in order
+
+    @cached_property
+    def _form(self) -> "Draft":
+        draft = self._deck.draft("new task", self._deck.place.project)
+        if not draft.get("text", "").strip():  # options alone carry over only within one visit
+            draft.clear()
+        return draft
 
     @property
     def open_question(self) -> Approval | None:
@@ -64,19 +76,29 @@ class Verbs:
         self._deck.go_to(self._deck.queue)
         self._deck.queue.start_search()
 
+    async def land(self) -> None:
+        await (self._several("land") if self._deck.queue.marks else self.delivery).land()
+
     async def cancel(self) -> None:
+        if self._deck.queue.marks:
+            await self._several("cancel").cancel()
+            return
         task = self._task
 
         async def cancel() -> None:
-            after = await self._call(commands.Cancel(task.id))
+            with self._deck.progress.of(f"Stopping task {task.id}"):
+                after = await self._call(commands.Cancel(task.id))
             if after.reason is Reason.STOP_FAILED:
                 self._deck.say(f"Task {task.id}: {after.message}", problem=True)
 
         effect = f"{task.title}\n\nIts processes are stopped. Its work so far is kept."
         await self.confirm(f"Cancel task {task.id}?", effect, "cancel it", cancel)
 
-    def retry(self) -> None:
-        self.start(partial(self.set_going, commands.Retry(self._task.id)))
+    async def retry(self) -> None:
+        if self._deck.queue.marks:
+            await self._several("retry").retry()
+        else:
+            self.start(partial(self.set_going, commands.Retry(self._task.id)))
 
     async def reroute(self) -> None:
         from quarterdeck.tui.dialogs.menu import Entry, Menu
@@ -99,9 +121,20 @@ class Verbs:
         about = [Line(text(task.title, "bold")), *paragraphs(task.message, MUTED)]
         await self.ask(f"Rework task {task.id}", about, "What should be different?", rework)
 
-    def prioritise(self, by: int) -> None:
-        task = self._task
-        self.start(partial(self._call, commands.Prioritise(task.id, task.priority + by)))
+    async def prioritise(self) -> None:
+        await self._several("prioritise").prioritise()
+
+    def move(self, way: Way) -> None:
+        async def move(task_id: int) -> None:
+            async with self._moving:
+                await self._call(Move(task_id, way))
+
+        self.start(partial(move, self._task.id))
+
+    def _several(self, verb: batch.Verb) -> "Several":
+        from quarterdeck.tui.several import Several
+
+        return Several(self._deck, verb, self._deck.queue.marked or [self._task])
 
     def toggle_pause(self) -> None:
         self.start(partial(self._call, commands.SetPaused(not self._mirror.paused)))
@@ -271,7 +304,7 @@ class Verbs:
     ) -> None:
         from quarterdeck.tui.dialogs.ask import Ask
 
-        await self._deck.open(Ask(title, about, prompt, options, send, self._drafts))
+        await self._deck.open(Ask(title, about, prompt, options, send, self._deck.draft(title)))
 
     async def confirm(
         self,

@@ -28,7 +28,7 @@ def _why_no_tabs(deck: "Deck") -> str | None:
 
 def _why_no_way_back(deck: "Deck") -> str | None:
     away = deck.zoomed or deck.queue.search or deck.queue.searching or deck.pane is not deck.queue
-    away = away or deck.queue.marks or deck.absence.shown
+    away = away or bool(deck.queue.marks) or deck.absence.shown
     return None if away else "there is nothing to back out of"
 
 
@@ -45,7 +45,7 @@ def _pane(number: int, name: str) -> Action:
 # Laid out by hand, to read as a table.
 # fmt: off
 TURNING = (
-    Action("back", ("esc",), "back", "Back out of scrollback, a zoom, a pane, a search, marks or a notice",
+    Action("back", ("esc",), "back", "Back out of scrollback, a zoom, a pane, a search or marks",
            lambda d: d.back(), _why_no_way_back, footer="everywhere"),
     Action("period", ("]",), "period", "Show the zoomed ledger for another period",
            lambda d: d.ledger.step(1),

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from textual import events
 
+from quarterdeck.model.disk import PRUNING as SUBJECT
 from quarterdeck.model.errors import Refused
 from quarterdeck.model.money import Outlook, dollars
 from quarterdeck.model.text import count
@@ -46,12 +47,16 @@ class OverBudget(Sheet):
 
 
 async def prune(deck: "Deck") -> None:
+    async def call(command: Prune) -> list[int]:
+        with deck.progress.of("Pruning", SUBJECT):
+            return await deck.mirror.client.call(command)
+
     async def look(values: Mapping[str, str]) -> None:
         try:
             days = float(values["days"])
         except ValueError:
             raise Refused("bad_option", "The age must be a number of days.") from None
-        if not (tasks := await deck.mirror.client.call(Prune(days, dry_run=True))):
+        if not (tasks := await call(Prune(days, dry_run=True))):
             deck.say("No task is old enough to prune.")
             return
         question = f"Prune {count(len(tasks), 'task')}?"
@@ -59,7 +64,7 @@ async def prune(deck: "Deck") -> None:
         await deck.open(Sheet(question, list(paragraphs(PRUNING)), "prune", agreed))
 
     async def go(days: float) -> None:
-        deck.say(f"Pruned {count(len(await deck.mirror.client.call(Prune(days))), 'task')}.")
+        deck.say(f"Pruned {count(len(await call(Prune(days))), 'task')}.")
 
     async def submit(values: Mapping[str, str]) -> None:
         deck.verbs.start(partial(look, values))

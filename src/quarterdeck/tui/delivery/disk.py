@@ -11,7 +11,7 @@ from textual.geometry import Size
 from textual.widget import Widget
 
 from quarterdeck.model import abilities
-from quarterdeck.model.disk import DiskUse, WorktreeUse
+from quarterdeck.model.disk import RECLAIMING, DiskUse, WorktreeUse
 from quarterdeck.protocol.commands import GetDisk, Reclaim
 from quarterdeck.tui.actions import key_name
 from quarterdeck.tui.canvas import Canvas, Line, paragraphs, window
@@ -92,9 +92,13 @@ class DiskView(Dialog):
     def _ask(self, command: GetDisk | Reclaim) -> None:
         async def ask() -> None:
             before, doing = self._summary.lines, isinstance(command, Reclaim)
-            self._write([Line(text("Reclaiming…" if doing else "Measuring…", MUTED))])
+            words = "Reclaiming" if doing else "Measuring"
+            self._write([Line(text(f"{words}…", MUTED))])
             try:
-                use = await self._deck.mirror.client.call(command)
+                with self._deck.progress.of(
+                    words, RECLAIMING, lambda now: self._write([Line(now)])
+                ):
+                    use = await self._deck.mirror.client.call(command)
             finally:
                 self._summary.update(before)
             self._write(_summary(use, doing))

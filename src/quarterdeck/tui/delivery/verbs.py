@@ -66,7 +66,8 @@ class Delivery:
 
         async def undo() -> None:
             self._deck.say(f"Undoing task {task.id}…")
-            after = await self._call(commands.Undo(task.id))
+            with self._deck.progress.of(f"Undoing task {task.id}", task.id):
+                after = await self._call(commands.Undo(task.id))
             if after.landed:
                 self._deck.say(f"Task {task.id} was not undone: {after.message}", problem=True)
             else:
@@ -83,7 +84,8 @@ class Delivery:
 
         async def open_it(command: commands.OpenPullRequest) -> None:
             self._deck.say(f"Pushing {task.branch}…")
-            after = await self._call(command)
+            with self._deck.progress.of(f"Offering task {task.id}", task.id):
+                after = await self._call(command)
             self._deck.say(after.pull_request or after.message, problem=not after.pull_request)
 
         async def ask(values: Mapping[str, str]) -> None:
@@ -142,7 +144,8 @@ class Delivery:
                 deck.say(f"Task {task.id} changed meanwhile. Look at it again.", problem=True)
                 return
             deck.say(f"Landing task {task.id}…")
-            after = await self._call(commands.Land(task.id, into, keep_commits))
+            with deck.progress.of(f"Landing task {task.id}", task.id):
+                after = await self._call(commands.Land(task.id, into, keep_commits))
             if after.landing and after.landed:
                 landed()
                 deck.say(f"Task {task.id} landed on {after.landing.into}.")

@@ -4,11 +4,12 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
+from textual.content import Content
 
 from quarterdeck.model.errors import QuarterdeckError
 from quarterdeck.model.task import Task, Verdict
-from quarterdeck.model.text import duration
 from quarterdeck.protocol.commands import Verify
+from quarterdeck.protocol.remote import new_command_id
 from quarterdeck.protocol.settings_commands import GetSettings
 from quarterdeck.tui.canvas import Line, paragraphs
 from quarterdeck.tui.dialogs.menu import Entry, Menu
@@ -41,16 +42,15 @@ async def choose(deck: "Deck", task: Task | None) -> None:
 
 async def _run(deck: "Deck", subject: str, command: Verify) -> None:
     """Closing the sheet stops nothing: the verdict then comes as a notice."""
-    sheet, started = Sheet(f"Verify {subject}", []), deck.mirror.now()
+    sheet, name = Sheet(f"Verify {subject}", []), new_command_id(deck.mirror.home)
 
-    def tick() -> None:
-        waited = duration(seconds) if (seconds := deck.mirror.now() - started) >= 1 else ""
-        running = text("◆ Running the set-up and the checks… ", ACTIVE) + text(waited, MUTED)
+    def show(running: Content) -> None:
         sheet.write([Line(running), Line(text("They go on if you close this.", MUTED))])
 
     async def verify() -> None:
         try:
-            verdict = await deck.mirror.client.call(command)
+            with deck.progress.of(f"Verifying {subject}", name, show):
+                verdict = await deck.mirror.client.call(command, name)
             lines, message, passed = _verdict_lines(verdict), verdict.message, verdict.passed
         except QuarterdeckError as error:
             lines, message, passed = list(paragraphs(error.message, BAD)), error.message, False
@@ -62,14 +62,12 @@ async def _run(deck: "Deck", subject: str, command: Verify) -> None:
             if error.code == "untrusted" and deck.app.screen is sheet:
                 sheet.action_close()
                 return deck.verbs.start(partial(_trust_first, deck, subject, command))
-        clock.stop()
         if sheet.is_attached:
             return sheet.write(lines)
         return deck.say(f"Verifying {subject}: {message}", problem=not passed)
 
     await deck.open(sheet)
-    tick()
-    clock = sheet.set_interval(1, tick)
+    show(text("◆ Running the set-up and the checks… ", ACTIVE))
     in_background(deck, verify)
 
 

@@ -1,6 +1,6 @@
 """Ask for some text, or for one of a few suggested answers."""
 
-from collections.abc import Awaitable, Callable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterator, MutableMapping, Sequence
 from typing import ClassVar
 
 from textual.binding import Binding, BindingType
@@ -8,7 +8,7 @@ from textual.widget import Widget
 
 from quarterdeck.tui.canvas import Line
 from quarterdeck.tui.dialogs.base import Dialog, Passage
-from quarterdeck.tui.dialogs.fields import Prose
+from quarterdeck.tui.dialogs.fields import WRITING, Prose
 from quarterdeck.tui.look import list_row, text
 
 OPTIONS_IN_VIEW = 6
@@ -30,16 +30,15 @@ class Ask(Dialog):
         prompt: str,
         options: Sequence[str],
         send: Callable[[str], Awaitable[None]],
-        drafts: dict[str, str],
+        draft: MutableMapping[str, str],
     ) -> None:
-        """What is typed and not sent is kept in `drafts`, for the next time."""
-        super().__init__(title)
-        self._key, self._options, self._send, self._drafts = title, options, send, drafts
+        super().__init__(title, draft)
+        self._options, self._send = options, send
         self._about, self._list = Passage(classes="about"), Passage(id="options")
         self._about.lines = about
         self._chosen = 0
         prompt = "Or type an answer of your own" if options else prompt
-        self._text = Prose(drafts.get(title, ""), prompt, id="text")
+        self._text = Prose(draft.get("text", ""), prompt, id="text")
 
     def parts(self) -> Iterator[Widget]:
         self._show_choice()
@@ -52,6 +51,7 @@ class Ask(Dialog):
         self.set_focus(self._text)
 
     def on_text_area_changed(self) -> None:
+        self.keep({"text": self._text.text})
         self._show_choice()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
@@ -65,7 +65,7 @@ class Ask(Dialog):
         self._about.move(by * max(self._about.size.height - 1, 1))
 
     def action_close(self) -> None:
-        self._drafts[self._key] = self._text.text
+        self.keep({"text": self._text.text})
         super().action_close()
 
     def action_send(self) -> None:
@@ -81,7 +81,7 @@ class Ask(Dialog):
 
     def sent(self) -> None:
         self.action_close()
-        self._drafts.pop(self._key, None)
+        self.draft.clear()
 
     @property
     def _choosing(self) -> bool:
@@ -98,5 +98,5 @@ class Ask(Dialog):
         ]
         first = max(self._chosen - OPTIONS_IN_VIEW + 1, 0)
         self._list.update(lines[first : first + OPTIONS_IN_VIEW])
-        second = ("↑↓", "choose") if self._choosing else ("ctrl+j", "new line")
-        self.offer(("enter", "send"), second, ("esc", "close"))
+        keys = [("↑↓", "choose")] if self._choosing else WRITING
+        self.offer(("enter", "send"), *keys, ("esc", "close"))

@@ -1,8 +1,8 @@
 """What dialogs share: a titled box, its hints, a place for refusals, and a text field."""
 
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator, Mapping, MutableMapping
 from functools import partial
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar, cast
 
 from textual import events
 from textual.app import ComposeResult
@@ -16,9 +16,15 @@ from textual.widgets import Static
 
 from quarterdeck.model.errors import QuarterdeckError
 from quarterdeck.model.text import plain
+from quarterdeck.system.drafts import SECRET_LOST, Draft
+from quarterdeck.system.scrub import MARK
 from quarterdeck.tui.canvas import Pager
+from quarterdeck.tui.dialogs.fields import Prose
 from quarterdeck.tui.look import hints, text
 from quarterdeck.tui.work import in_background
+
+if TYPE_CHECKING:
+    from quarterdeck.tui.app import QuarterdeckApp
 
 
 class Passage(Pager):
@@ -39,14 +45,19 @@ class Dialog(ModalScreen[None], inherit_bindings=False):
     AUTO_FOCUS = ""
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("escape,ctrl+c", "close", priority=True),
+        Binding("ctrl+g", "edit", priority=True),
     ]
 
-    def __init__(self, title: str) -> None:
+    def __init__(self, title: str, draft: MutableMapping[str, str] | None = None) -> None:
+        """`draft` holds its fields by their ids, and outlives it."""
         super().__init__()
+        self.draft = {} if draft is None else draft
         self.box = Vertical(classes="box")
         self.box.border_title = text(title)
         self.busy = False
         self._problem = Static(classes="problem hidden")
+        if any(MARK in value for value in self.draft.values()):
+            self.refuse(SECRET_LOST)
 
     def parts(self) -> Iterator[Widget]:
         raise NotImplementedError
@@ -63,6 +74,30 @@ class Dialog(ModalScreen[None], inherit_bindings=False):
     def action_close(self) -> None:
         if self.app.screen is self:
             self.dismiss()
+
+    def action_edit(self) -> None:
+        """The text with the cursor in it goes to the user's editor."""
+        from quarterdeck.tui.editor import hand_over
+
+        if not isinstance(field := self.focused, Prose) or self.busy:
+            return
+        own = self.draft if isinstance(self.draft, Draft) else None
+        draft = cast("QuarterdeckApp", self.app).deck.draft("editor") if own is None else own
+        draft[name := str(field.id)] = field.text
+        self.refuse("")
+        try:
+            draft.edit(name, partial(hand_over, self.app))
+        except QuarterdeckError as error:
+            self.refuse(error.message)
+        if (edited := plain(draft[name])) != field.text:
+            field.move_cursor(field.replace(edited, (0, 0), field.document.end).end_location)
+        if own is None:
+            draft.clear()
+
+    def keep(self, fields: Mapping[str, str]) -> None:
+        self.draft.update(fields)
+        if isinstance(self.draft, Draft) and self.draft.problem:
+            self.refuse(self.draft.problem)
 
     def offer(self, *keys: tuple[str, str]) -> None:
         self.box.border_subtitle = hints(*keys)

@@ -15,7 +15,7 @@ from quarterdeck.protocol.commands import Call
 from quarterdeck.protocol.message_commands import EditMessage, Send, SendNow, WithdrawMessage
 from quarterdeck.tui.canvas import Canvas, Line, window
 from quarterdeck.tui.dialogs.base import Dialog, Passage
-from quarterdeck.tui.dialogs.fields import Prose
+from quarterdeck.tui.dialogs.fields import WRITING, Prose
 from quarterdeck.tui.look import MUTED, list_row, text
 from quarterdeck.tui.panes.tabs.packages import message_row
 
@@ -52,15 +52,14 @@ class Conversation(Dialog):
         Binding("down", "choose(1)", priority=True),
     ]
 
-    def __init__(self, deck: "Deck", task: Task, package: str, drafts: dict[str, str]) -> None:
+    def __init__(self, deck: "Deck", task: Task, package: str) -> None:
         whom = task.package(package).agent + (f" on {package}" if task.packages[1:] else "")
-        self._key = f"Message {whom}, task {task.id}"
-        super().__init__(self._key)
-        self._deck, self._task_id, self._package, self._drafts = deck, task.id, package, drafts
+        super().__init__(f"Message {whom}, task {task.id}", deck.draft("message", task.id, package))
+        self._deck, self._task_id, self._package = deck, task.id, package
         self._editing: int | None = None
         self._about, self._sent = Passage(), _Sent(id="sent")
         prompt = "What should it know? @path attaches a file or an image"
-        self._text = Prose(drafts.get(self._key, ""), prompt, id="text")
+        self._text = Prose(self.draft.get("text", ""), prompt, id="text")
 
     def parts(self) -> Iterator[Widget]:
         self._follow()
@@ -74,6 +73,7 @@ class Conversation(Dialog):
         self._deck.mirror.unlisten(self._follow)
 
     def on_text_area_changed(self) -> None:
+        self.keep({"text": self._text.text})
         if self._text.text:
             self._sent.chosen = None
         self._follow()
@@ -107,7 +107,7 @@ class Conversation(Dialog):
             self._order(Send(self._task_id, words, self._package, now), close=True)
 
     def action_close(self) -> None:
-        self._drafts[self._key] = self._text.text
+        self.keep({"text": self._text.text})
         super().action_close()
 
     @property
@@ -116,7 +116,7 @@ class Conversation(Dialog):
 
     def _order(self, command: Call[Task], close: bool = False) -> None:
         def sent(task: Task) -> None:
-            self._text.text = self._drafts[self._key] = ""
+            self._text.text = self.draft["text"] = ""
             if close:
                 self.action_close()
                 self._deck.mirror.learn([task])
@@ -151,7 +151,7 @@ class Conversation(Dialog):
         keys = [("enter", "send"), ("ctrl+j", "new line")]
         if self._sent.messages and not self._text.text:
             keys[1] = ("↑", "earlier ones")
-        return [*keys, now] if task.package(self._package).status.working else keys
+        return [*keys, now if task.package(self._package).status.working else WRITING[1]]
 
 
 def _what_happens(task: Task, name: str) -> str:

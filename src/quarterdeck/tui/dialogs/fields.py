@@ -10,6 +10,8 @@ from textual.widgets import Input, TextArea
 
 from quarterdeck.tui.look import GOOD, MUTED, text
 
+WRITING = (("ctrl+j", "new line"), ("ctrl+g", "editor"))
+
 
 class Prose(TextArea):
     """Enter is the dialog's, so a new line has keys of its own."""

@@ -1,6 +1,6 @@
 """Edited packages and architects' tasks within the new-task form's draft, which holds only text."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, MutableMapping
 
 import msgspec
 from msgspec.structs import replace
@@ -35,10 +35,13 @@ def asked(values: Mapping[str, str]) -> str:
     return repr(source(values))
 
 
-def keep(draft: dict[str, str], edited: Edits) -> None:
+def keep(draft: MutableMapping[str, str], edited: Edits) -> None:
     draft[KEY] = msgspec.json.encode(edited).decode()
 
 
 def edits(values: Mapping[str, str]) -> Edits | None:
-    found = msgspec.json.decode(values[KEY], type=Edits) if KEY in values else None
+    try:
+        found = msgspec.json.decode(values[KEY], type=Edits) if KEY in values else None
+    except msgspec.DecodeError:  # taking a secret out of the saved draft can break it
+        return None
     return found if found and found.source == source(values) else None

@@ -1,11 +1,10 @@
 """Writing comments on lines, and sending them all back as one request."""
 
-from collections import defaultdict
 from collections.abc import Mapping
 from functools import partial
 from typing import TYPE_CHECKING
-from weakref import WeakKeyDictionary
 
+import msgspec
 from msgspec.structs import replace
 
 from quarterdeck.model.review import QUOTED_CHARACTERS, Spot, rework_request
@@ -15,25 +14,17 @@ from quarterdeck.tui.canvas import Line, paragraphs
 from quarterdeck.tui.look import MUTED, text
 
 if TYPE_CHECKING:
-    from quarterdeck.tui.deck import Deck
+    from quarterdeck.system.drafts import Draft
     from quarterdeck.tui.review.screen import ReviewScreen
-
-
-class _Unsent:
-    def __init__(self) -> None:
-        self.comments: dict[Spot, str] = {}
-        self.drafts: defaultdict[Spot | None, dict[str, str]] = defaultdict(dict)
-
-
-# By task. It lasts as long as the main screen does.
-_UNSENT: "WeakKeyDictionary[Deck, defaultdict[int, _Unsent]]" = WeakKeyDictionary()
 
 
 class Comments:
     def __init__(self, view: "ReviewScreen") -> None:
         self._view = view
-        unsent = _UNSENT.setdefault(view.deck, defaultdict(_Unsent))[view.subject.id]
-        self.written, self._drafts = unsent.comments, unsent.drafts
+        self._kept = view.deck.draft("comments", view.subject.id)  # by their spots, as JSON
+        self.written: dict[Spot, str] = {}
+        for about, words in self._kept.items():
+            self.written[_spot(about)] = words
 
     async def write(self) -> None:
         from quarterdeck.tui.dialogs.fields import Prose
@@ -46,17 +37,17 @@ class Comments:
         async def keep(values: Mapping[str, str]) -> None:
             self.written[spot] = values["text"]
             self._forget(*([] if values["text"] else [spot]))
-            del self._drafts[spot]
+            self._draft(spot).clear()
 
         field = Field("text", "", "What should be different?", Prose, self.written.get(spot, ""))
-        form = Form("Comment", _quote(spot), [field], "keep", keep, self._drafts[spot])
+        form = Form("Comment", _quote(spot), [field], "keep", keep, self._draft(spot))
         await self._view.deck.open(form)
 
     def delete(self) -> None:
         """Its words stay as the line's draft, so a slip of the finger loses nothing."""
         comment = self._view.code.comment
         assert comment
-        self._drafts[comment.spot]["text"] = comment.words
+        self._draft(comment.spot)["text"] = comment.words
         self._forget(comment.spot)
 
     async def delete_all(self) -> None:
@@ -74,7 +65,7 @@ class Comments:
         deck, task_id, number = view.deck, view.subject.id, count(len(comments), "comment")
 
         def sent(_: object) -> None:
-            self._drafts.pop(None, None)
+            self._draft(None).clear()
             self._forget(*(spot for spot, _ in comments))
             view.close()
             deck.say(f"Task {task_id} went back with {number}.")
@@ -85,12 +76,19 @@ class Comments:
 
         field = Field("text", "", "Anything about the change as a whole? (optional)", Prose)
         title = f"Rework task {task_id}: {number}"
-        await deck.open(Form(title, self._listing(), [field], "send", submit, self._drafts[None]))
+        await deck.open(Form(title, self._listing(), [field], "send", submit, self._draft(None)))
 
     def _forget(self, *spots: Spot) -> None:
         for spot in spots:
             self.written.pop(spot, None)
+        self._kept.become({msgspec.json.encode(s).decode(): w for s, w in self.written.items()})
+        if self._kept.problem:
+            self._view.deck.say(self._kept.problem, problem=True)
         self._view.reader.comments_changed()
+
+    def _draft(self, spot: Spot | None) -> "Draft":
+        """What is being typed about it; with none, about the change as a whole."""
+        return self._view.deck.draft("comment", self._view.subject.id, spot)
 
     def _in_order(self) -> list[tuple[Spot, str]]:
         return sorted(self.written.items(), key=lambda each: (each[0].path, each[0].line))
@@ -100,6 +98,13 @@ class Comments:
         for spot, words in self._in_order():
             lines += [*_quote(spot), *paragraphs(words, "$accent", text("» ", "$accent"))]
         return lines
+
+
+def _spot(kept: str) -> Spot:
+    try:
+        return msgspec.json.decode(kept, type=Spot)
+    except msgspec.DecodeError:  # taking a secret out of the quoted code can break it
+        return Spot(kept)
 
 
 def _quote(spot: Spot) -> list[Line]:

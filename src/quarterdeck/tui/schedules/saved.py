@@ -1,7 +1,7 @@
 """Beside the new-task form: templates, and many tasks from one file."""
 
 import os
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, MutableMapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -34,7 +34,7 @@ class Saved:
     """`draft` is the form's, and `reopen` shows the form again."""
 
     def __init__(
-        self, deck: "Deck", draft: dict[str, str], reopen: Callable[[], Awaitable[None]]
+        self, deck: "Deck", draft: MutableMapping[str, str], reopen: Callable[[], Awaitable[None]]
     ) -> None:
         self._deck, self._draft, self._reopen = deck, draft, reopen
         self._call = deck.mirror.client.call

@@ -22,7 +22,7 @@ _RECEIPT_COLOURS = {
 }
 
 
-def fact_lines(task: Task, project: str) -> list[Line]:
+def fact_lines(task: Task, project: str, excerpt: str, now: list[Line]) -> list[Line]:
     colour = look.task_colour(task)
     word = task.word.replace("needs user", "needs you")
     first, _, rest = task.message.partition("\n")
@@ -36,6 +36,9 @@ def fact_lines(task: Task, project: str) -> list[Line]:
     def fact(label: str, value: Content) -> None:
         lines.append(Line(value, text(f"{label:<9}", MUTED)))
 
+    if excerpt:
+        fact("Found", text(excerpt, look.WARN))
+    lines += now
     if task.project != project:
         fact("Project", text(look.short_path(task.project)))
     if task.delegated:
