@@ -5,7 +5,7 @@ import sys
 
 from quarterdeck.cli.common import table
 
-PARTS = ("terminal", "engine", "diff", "ledger", "routing", "mcp")
+PARTS = ("terminal", "engine", "streaming", "diff", "ledger", "routing", "mcp")
 
 rows = [("WHAT", "QUARTERDECK", "PEER", "TARGET")]
 for part in sys.argv[1:] or PARTS:

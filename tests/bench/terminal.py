@@ -113,7 +113,7 @@ def _escape(world):
     times = []
     with _in_quarterdeck(world, flooding=False) as outer:
         for n in range(1, ESCAPES + 1):
-            _idle(outer.read, 0.05)
+            idle(outer.read, 0.05)
             began = time.perf_counter()
             outer.send("\x1b")
             outer.shows("^[" * n)
@@ -127,7 +127,7 @@ def _echo(session, rate=None):
     pause, times = random.Random(1), []
     with session as outer:
         read = partial(_read_slowly, outer, rate) if rate else outer.read
-        _idle(read, 1)
+        idle(read, 1)
         for n in range(KEYS // 3 if rate else KEYS):
             glyph = chr(0x100 + n).encode()  # each differs, so a repaint is never taken for one
             outer.written.clear()
@@ -136,7 +136,7 @@ def _echo(session, rate=None):
             while glyph not in outer.written:
                 assert read(10), f"no echo at:\n{outer.text}"
             times.append((time.perf_counter() - began) * 1000)
-            _idle(read, pause.uniform(0.02, 0.04))
+            idle(read, pause.uniform(0.02, 0.04))
     return statistics.median(times), statistics.quantiles(times, n=100, method="inclusive")[98]
 
 
@@ -186,13 +186,13 @@ def _in_toad(world):
             ("sh echo", "sh echo"),
             ("\r", "listening"),
         ]:
-            _idle(outer.read, 0.5)
+            idle(outer.read, 0.5)
             outer.send(keys)
             outer.shows(sign)
         yield outer
 
 
-def _idle(read, seconds):
+def idle(read, seconds):
     end = time.perf_counter() + seconds
     while (left := end - time.perf_counter()) > 0:
         read(left)

@@ -1,6 +1,6 @@
 """Where Quarterdeck keeps things. Strings, because every CLI command imports this."""
 
-import hashlib
+import binascii
 import os
 import socket
 import stat
@@ -32,7 +32,7 @@ class Home:
         self.config_file = os.path.join(config, "config.toml")
         # SQLite's WAL is unsafe across hosts, and home folders are often shared between them.
         self.state = os.path.join(self.data, socket.gethostname())
-        self.id = hashlib.sha256(os.fsencode(self.state)).hexdigest()[:12]
+        self.id = _short_name(os.fsencode(self.state))
         self.socket = os.path.join(runtime_folder(), f"{self.id}.sock")
         self.daemon_log = os.path.join(self.state, "daemon.log")
         self.database = os.path.join(self.state, "quarterdeck.db")
@@ -55,6 +55,11 @@ def write_private(path: str, data: bytes) -> None:
     with open(partial, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
         file.write(data)
     os.replace(partial, path)
+
+
+def _short_name(path: bytes) -> str:
+    """Not by hashlib, whose import would add a twentieth to every command."""
+    return f"{binascii.crc32(path):08x}{binascii.crc_hqx(path, 0):04x}"
 
 
 def runtime_folder() -> str:

@@ -187,21 +187,22 @@ class Pager(Canvas):
     def draw(self) -> Sequence[Content]:
         last = self._last_top()
         first, skipped = last if self._following else min(self._top, last)
-        wanted = skipped + self.size.height
+        width, height = self.size
+        wanted = skipped + height
         rows: list[Content] = []
         for index in range(first, len(self.lines)):
             if len(rows) >= wanted:
                 break
-            rows += self._rows(index)
+            rows += self.lines[index].rows(width)
         return rows[skipped:wanted]
 
     def _rows(self, index: int) -> list[Content]:
         return self.lines[index].rows(self.size.width)
 
     def _last_top(self) -> tuple[int, int]:
-        room = self.size.height
+        width, room = self.size
         for index in reversed(range(len(self.lines) if room else 0)):
-            room -= len(self._rows(index))
+            room -= len(self.lines[index].rows(width))
             if room <= 0:
                 return index, -room
         return 0, 0
