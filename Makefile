@@ -69,5 +69,6 @@ $(VENV)/.dev: pyproject.toml | $(BIN)/pip
 	touch $@ $(VENV)/.app
 
 docs: $(VENV)/.dev
-	$(BIN)/python -m tests.tui.key_table
+	$(BIN)/python -m tests.looks.reference
+	$(BIN)/python -m quarterdeck.config.reference docs/settings.md
 	$(BIN)/python -m tests.tui.draw_picture

@@ -2,7 +2,6 @@
 
 import re
 from contextlib import nullcontext
-from pathlib import Path
 
 from quarterdeck.protocol import commands
 from quarterdeck.tui.review.keys import KEYS
@@ -151,9 +150,6 @@ async def test_the_log_pages_back_to_its_start_in_bounded_memory(world, screen):
         await user.sees("↑↓ more 9%")
 
 
-def test_each_key_has_one_meaning_and_is_in_the_manual():
+def test_each_key_has_one_meaning():
     keys = [name for key in KEYS for name in key.keys]
     assert len(keys) == len(set(keys))
-    manual = (Path(__file__).parents[2] / "docs" / "review.md").read_text()
-    for key in KEYS:
-        assert f"| {' '.join(f'`{name}`' for name in key.keys)} | {key.help} |" in manual

@@ -22,7 +22,7 @@ Offers = Iterable[tuple[object, str]]  # a value, and what zsh and fish say besi
 
 VARIABLE = "_QD_COMPLETE"
 NEWEST_TASKS = 200
-PATIENCE_SECONDS = 0.5
+PATIENCE_SECONDS = 1
 
 
 @click.command("completion")

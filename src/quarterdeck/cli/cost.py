@@ -65,7 +65,9 @@ def cost(
 
 
 @command("prune")
-@click.option("--older-than", "days", type=float, required=True, metavar="DAYS")
+@click.option(
+    "--older-than", "days", type=float, required=True, metavar="DAYS", help="Since it ended."
+)
 @click.option("--dry-run", is_flag=True, help="Only say what would go.")
 def prune(as_json: bool, days: float, dry_run: bool) -> None:
     """Forget finished tasks, with their logs. Unlanded work and the ledger are kept."""

@@ -72,10 +72,10 @@ PLAIN = Theme(
     foreground=_OWN,
     background=_OWN,
     surface=_OWN,
-    panel=_GREY,
     boost=_OWN,
     variables={
         "current-border": "double",
+        "panel": _GREY,
         **dict.fromkeys(("field", "added", "removed", "ansi-background", "ansi-foreground"), _OWN),
         "code-comment": _GREY,
         "code-keyword": "ansi_magenta",

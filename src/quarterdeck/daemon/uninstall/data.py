@@ -19,10 +19,10 @@ DATABASE = "quarterdeck.db"
 # All that we put in a host's state. The lock goes last.
 OURS = (
     *("attachments", "briefs", "cache", "children", "connection-test", "conversations", "drafts"),
-    *("jobs", "logs", "prices", "reports", "shadows", "spares", "temp", "terminals", "trust"),
-    *("worktrees", "agents.json", "figures.json", "registrations.json", "last-good-config.toml"),
-    *("daemon.log", "daemon.log.old", f"{DATABASE}-wal", f"{DATABASE}-shm"),
-    *(f"{DATABASE}.schema-*", DATABASE, "daemon"),
+    *("jobs", "logs", "prices", "reports", "seen", "shadows", "spares", "temp", "terminals"),
+    *("trust", "worktrees", "agents.json", "figures.json", "registrations.json"),
+    *("last-good-config.toml", "daemon.log", "daemon.log.old"),
+    *(f"{DATABASE}-wal", f"{DATABASE}-shm", f"{DATABASE}.schema-*", DATABASE, "daemon"),
 )
 
 
