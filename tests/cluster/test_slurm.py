@@ -177,15 +177,16 @@ def test_the_sandbox_holds_on_the_node_and_no_secret_reaches_slurm(world, cluste
     assert records and not [file for file in records if b"walrus" in file.read_bytes()]
 
 
-def test_the_launchers_own_error_fails_the_set_up_in_its_words(world, cluster):
+def test_a_fault_of_the_cluster_fails_the_set_up_and_the_doctor_names_it(world, cluster):
+    world.env["PATH"] = "/usr/bin:/bin"  # no agent's program is there to be probed
     cluster.serve(world, 'partition = "nowhere"')
     task = world.run("$ touch a", checks=("true", "false"))
     assert (task.status, task.reason) == (Status.FAILED, Reason.SETUP_FAILED)
     assert "Invalid partition name" in task.message
     assert "Invalid partition name" in world.qd("doctor").stdout
 
-
-def test_a_project_that_the_nodes_do_not_share_is_named(world, cluster):
+    cluster.serve(world)
+    assert "srun reached n" in world.qd("doctor").stdout
     project = cluster.local / "shop"
     world.git("clone", "-q", str(world.project), str(project))
     task = world.run("$ touch a", project=str(project))
@@ -205,4 +206,3 @@ def test_a_real_agent_asks_and_is_paid_for_from_a_node(sandboxed):
         assert (task.status, task.changed_files) == (Status.SUCCEEDED, ("made.txt",))
         assert task.spend.nano > 0 and not task.spend.partial
         assert "lock_acquire" not in str(agent.api.requests)
-        assert "launcher        srun reached n" in world.qd("doctor").stdout

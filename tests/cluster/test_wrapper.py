@@ -39,14 +39,11 @@ def test_agent_set_up_and_checks_go_through_it_as_planned(sandboxed):
     assert calls.read_text() == "\n" * 4
 
 
-def test_a_failed_check_is_still_a_failed_check(world):
+def test_a_check_fails_and_runs_out_of_time_there_too(world):
     through(world, "nice")
     task = world.run("$ touch a", checks=("sh -c 'test ! -e a || exit 3'",), rounds=0)
     assert (task.reason, task.checks[0].detail) == (Reason.CHECKS_FAILED, "exit 3")
 
-
-def test_a_check_runs_out_of_time_there_too(world):
-    through(world, "nice")
     world.commit({"quarterdeck.toml": '[[checks]]\ncmd = "sleep 60"\ntimeout = 0.2\n'})
     [check] = world.qd_json("verify", "--native", "--yes", code=1)["checks"]
     assert check["detail"].startswith("timed out")
@@ -61,19 +58,16 @@ def test_what_runs_dies_with_the_daemon(world, gate):
     assert not [process for process in gate.waiting() if process.name() == "cat"]
 
 
-@pytest.mark.parametrize(
-    ("command", "words"),
-    [
+def test_its_own_failure_is_no_failed_check(world):
+    for command, words in [
         (["no-such-launcher"], "Cannot start no-such-launcher"),
         (["sh", "-c", "echo no route to host >&2; exit 255"], "(exit 255). no route to host"),
         (["true"], "it must run the words after it"),
-    ],
-)
-def test_its_own_failure_is_no_failed_check(world, command, words):
-    through(world, *command)
-    task = world.run("$ touch a", checks=("true",))
-    assert (task.reason, task.packages[0].attempts) == (Reason.SETUP_FAILED, 0)
-    assert words in task.message
+    ]:
+        through(world, *command)
+        task = world.run("$ touch a", checks=("true",))
+        assert (task.reason, task.packages[0].attempts) == (Reason.SETUP_FAILED, 0)
+        assert words in task.message
 
 
 def test_bad_settings_hold_new_work(world):

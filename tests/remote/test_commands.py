@@ -99,13 +99,9 @@ def test_each_failure_names_its_cause(world, far, monkeypatch):
     assert far.qd("daemon", "status").returncode == 4
 
 
-@pytest.mark.parametrize("name", ["-oProxyCommand=true", "a;b", ""])
-def test_a_name_is_never_an_option_or_a_phrase(world, far, name):
-    assert world.qd_json(f"--host={name}", "list", code=2)["error"] == "bad_host"
-    assert far.wire.logins == 0
-
-
-def test_what_can_only_work_here_is_refused(world, far):
+def test_a_bad_name_and_what_can_only_work_here_are_refused_before_ssh(world, far):
+    for name in "-oProxyCommand=true", "a;b", "":
+        assert world.qd_json(f"--host={name}", "list", code=2)["error"] == "bad_host"
     for words in ("daemon", "install"), ("agents", "login", "sh"), ("demo",), ("mcp",):
         assert "does not work with --host" in world.qd("--host", "far", *words).stderr
     assert far.wire.logins == 0

@@ -19,7 +19,8 @@ def told(world):
 
 
 def test_the_unit_is_valid_enabled_and_removed(world, told):
-    assert "loginctl enable-linger" in world.qd("daemon", "install").stdout
+    said = world.qd("daemon", "install").stdout
+    assert "It is enabled" in said and "loginctl enable-linger" in said
     again = world.qd_json("daemon", "install")
     unit = Path(again["unit"])
     assert not again["changed"]

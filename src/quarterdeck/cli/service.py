@@ -60,6 +60,8 @@ def install(as_json: bool) -> None:
     if done.problem:
         enable = f"systemctl --user enable --now {os.path.basename(done.unit)}"
         lines.append(f"It is not enabled ({done.problem}). To enable it: {enable}")
+    else:
+        lines.append("It is enabled: the daemon starts when you log in.")
     lines.append("To start at boot and outlive your last logout, it needs: loginctl enable-linger")
     emit(as_json, done._asdict(), "\n".join(lines))
 

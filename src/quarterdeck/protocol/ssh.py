@@ -163,10 +163,11 @@ def _why_not(home: RemoteHome, code: int | None, said: str, printed: bytes) -> U
     if code == _SSH_FAILED or (code or 0) < 0:
         return Unreachable(LINK_DOWN, f"ssh cannot reach {name}: {last or 'the link closed.'}")
     if code in _CANNOT_RUN:
+        path = "'~/.local/bin/qd'" if home.settings.qd == "qd" else "PATH"
         return Unreachable(
             "remote_missing",
             f"{name} cannot run `{home.settings.qd}`. Install Quarterdeck there, or say where it "
-            f"is: qd hosts add {name} --qd '~/.local/bin/qd'",
+            f"is: qd hosts add {name} --qd {path}",
         )
     if printed.strip() and not last:
         return _noisy(home, printed)

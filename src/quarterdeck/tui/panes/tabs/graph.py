@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from textual.content import Content
 
 from quarterdeck.model.money import Spend
-from quarterdeck.model.status import Status
+from quarterdeck.model.status import Reason, Status
 from quarterdeck.model.task import Package, Task
 from quarterdeck.model.text import duration
 from quarterdeck.tui import look
@@ -114,6 +114,8 @@ def _tree(task: Task) -> Iterator[Row]:
 
 def _cells(task: Task, package: Package, branch: str, now: float) -> list[Content]:
     colour, started = STATUS_COLOURS[package.status], package.started_at
+    if package.reason is Reason.NODE_WAIT:  # its clock is stopped
+        started = None
     name = text(branch, MUTED) + text(f"{package.status.glyph} ", colour) + text(package.id)
     return [
         name.truncate(MAX_NAME, ellipsis=True),
