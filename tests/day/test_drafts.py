@@ -63,6 +63,5 @@ async def test_a_screen_that_never_closed_its_dialogs_leaves_their_text(world, s
     async with screen() as user:
         await user.sees("l land")
         for key, kept in (("n", "Brief edited!"), ("m", "msg"), ("w", "redo"), ("r", "why")):
-            user.press(key)
+            user.press("escape", key)
             await user.sees(kept)
-            user.press("escape")

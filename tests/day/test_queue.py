@@ -42,14 +42,14 @@ async def test_tasks_start_in_the_order_shown_and_several_are_dealt_with_at_once
     for n, name in enumerate("aabcd", 1):  # the first two conflict
         world.submit(f"Job{n}\n$ echo {n} | tee {name} >> {started}", rounds=0)
     async with screen() as user:
-        user.press("G", "^", "J", "G", "K")
-        await user.sees("4 of 5")
-        user.press("j")
-        await user.sees("2 Run  #3 ")
+        user.press("G", "^", "J")
+        await user.sees("2 of 5")
+        user.press("G", "K")
+        await user.sees("4 of 5", "2 Run  #4 ")
         shown = [int(row.split("Job")[1][0]) for row in user.rows[2:7]]
         assert shown == [each.id for each in world.call(ListQueue())] == [1, 5, 2, 4, 3]
 
-        user.press("k", " ", " ", "x")
+        user.press(" ", " ", "x")
         await user.sees("Cancel 2 tasks?")
         user.press("y")
         await user.sees("Cancelled 2 tasks.", without="marked")
@@ -68,5 +68,5 @@ async def test_tasks_start_in_the_order_shown_and_several_are_dealt_with_at_once
         user.press("%", "l")
         await user.sees("Land 4 tasks?", "Task 5 has already landed")
         user.press("y")
-        await user.sees("Landed 3 of 5.", "Task 2: Not landed. It conflicts", "1 marked")
+        await user.sees("Landed 3 of 5 tasks.", "Task 2: Not landed. It conflicts", "1 marked")
     assert [(world.project / name).read_text() for name in "abc"] == ["1\n", "3\n", "4\n"]

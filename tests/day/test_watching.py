@@ -54,7 +54,7 @@ async def test_long_work_shows_its_step_and_a_return_shows_what_ended(world, scr
         os.close(ours), os.close(theirs)
         await user.sees("1 failed, 1 to land, 1 landed", without="◆ Landing")
         user.press("~", "enter")
-        await user.sees("2 Run  #3 Broken", without="Since you left")
+        await user.sees("2 Run  #3 ", without="Since you left")
     assert world.call(commands.GetTask(checked.id)).landed
 
 

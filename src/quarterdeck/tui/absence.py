@@ -105,10 +105,17 @@ class Absence:
             parts.append(text(f"spent {self._spent.money}"))
         if self._spent.subscription != Spend():
             parts.append(text(f"{self._spent.subscription} on subscription", MUTED))
-        keys = [hint(key("absence"), "lists them")] * bool(self._ended)
-        words = text("  ").join([text(", ").join(parts), *keys])
+        if not parts:
+            return []
+        pieces = [part + ", " for part in parts[:-1]] + [parts[-1] + "  "]
+        pieces += [hint(key("absence"), "lists them")] * bool(self._ended)
         lead = text("Since you left", "bold") + text(f" ({_span(self._away)})  ", MUTED)
-        return [Line(words, lead)] if parts else []
+        rows = [lead]
+        for piece in pieces:  # a number stays beside its word
+            if (rows[-1] + piece).rstrip().cell_length > self._deck.app.size.width - 2:
+                rows.append(text(" " * lead.cell_length))
+            rows[-1] += piece
+        return [Line(row.rstrip(), wraps=False) for row in rows]
 
     @property
     def _tasks(self) -> list[Task]:

@@ -202,6 +202,8 @@ class Deck(Screen[None], inherit_bindings=False):
             self.go_to(self.queue)
         elif self.queue.search or self.queue.searching:
             self.queue.end_search()
+        elif self.progress.account:
+            self.progress.give_account([])
         elif self.queue.marks:
             self.queue.mark(())
         else:

@@ -30,9 +30,16 @@ class Progress:
     def __init__(self, mirror: Mirror, changed: Callable[[], None]) -> None:
         self._mirror, self._changed = mirror, changed
         self._works: list[Work] = []
+        self.account: list[Line] = []
 
     def lines(self) -> list[Line]:
-        return [Line(self._words(work), wraps=False) for work in self._works if work.long]
+        going = (Line(self._words(work), wraps=False) for work in self._works if work.long)
+        return [*going, *self.account]
+
+    def give_account(self, lines: list[Line]) -> None:
+        """Of work that partly failed. Unlike a toast, it stays while the user goes on typing."""
+        self.account = lines
+        self._changed()
 
     @contextmanager
     def of(

@@ -22,7 +22,7 @@ Order = Callable[[Task], commands.Call[Task]]
 
 _DOING = {"cancel": "Stopping", "retry": "Retrying", "land": "Landing", "prioritise": "Moving"}
 _NATIVE = "It has no sandbox, which takes a confirmation of its own: retry it alone."
-TOLD = 5
+TOLD = 4
 
 
 class Several:
@@ -87,6 +87,7 @@ class Several:
     async def _run(self, order: Order) -> None:
         deck, verb = self._deck, self._verb
         tasks = batch.in_order(verb, self._tasks)
+        deck.progress.give_account([])
         deck.queue.mark(deck.queue.marks - {t.id for t in tasks} - {o.id for o in self._outcomes})
         for at, task in enumerate(tasks):
             try:
@@ -111,10 +112,14 @@ class Several:
             for each in self._outcomes
         ]
         words = batch.headline(self._verb, outcomes)
-        if not (problems := batch.problems(outcomes)):
+        # What was left out was named in the question, so failures come first.
+        problems = batch.problems([each for each in outcomes if each.id in tried])
+        problems += batch.problems([each for each in outcomes if each.id not in tried])
+        if not problems:
             return deck.say(words)
         if failed := {each.id for each in outcomes if each.code} & tried:
             deck.queue.mark(deck.queue.marks | failed)
             words += " Those that failed stay marked."
         more = [f"And {len(problems) - TOLD} more."] * (len(problems) > TOLD)
-        return deck.say("\n".join([words, *problems[:TOLD], *more]), problem=True)
+        lines = [Line(text(each), text("  ")) for each in (*problems[:TOLD], *more)]
+        return deck.progress.give_account([Line(text(words, f"bold {WARN}")), *lines])

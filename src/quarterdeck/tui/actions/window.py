@@ -28,7 +28,7 @@ def _why_no_tabs(deck: "Deck") -> str | None:
 
 def _why_no_way_back(deck: "Deck") -> str | None:
     away = deck.zoomed or deck.queue.search or deck.queue.searching or deck.pane is not deck.queue
-    away = away or bool(deck.queue.marks) or deck.absence.shown
+    away = away or bool(deck.queue.marks or deck.progress.account) or deck.absence.shown
     return None if away else "there is nothing to back out of"
 
 
