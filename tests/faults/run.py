@@ -78,7 +78,9 @@ class Run:
         operator, world = self.operator, self.world
         operator.finish()
         self._require_invariants("the last task")
-        operator.client.call(commands.Reclaim(tuple(operator.cancelled)))
+        for task in operator.client.call(commands.ListTasks()):
+            if not task.landed and any(package.workspace for package in task.packages):
+                operator.client.call(commands.Reclaim((task.id,)))
         operator.client.call(commands.Reclaim())
         left = os.listdir(Path(world.home.state, "worktrees"))
         left += world.git("worktree", "list").splitlines()[1:]

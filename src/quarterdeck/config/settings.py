@@ -134,6 +134,10 @@ class Settings(Section, frozen=True):
         Annotated[int, Meta(ge=1, le=36500)] | None,
         Meta(description="Finished tasks older than this are pruned; unset, they are kept"),
     ] = None
+    keep_logs_days: Annotated[
+        Annotated[int, Meta(ge=1, le=36500)] | None,
+        Meta(description="Older logs are removed, also the daemon's; unset, they go with history"),
+    ] = None
     min_free_mb: Annotated[
         int, Meta(ge=0, le=1 << 40, description="With less disk free, nothing starts")
     ] = 256

@@ -14,6 +14,7 @@ from quarterdeck.model.disk import PRUNING
 from quarterdeck.model.errors import QuarterdeckError
 from quarterdeck.model.task import Task
 from quarterdeck.model.text import count
+from quarterdeck.store.retention import stale_task_logs, trim_daemon_log
 
 PAGE = 500
 LOOK_SECONDS = 6 * 3600
@@ -26,11 +27,14 @@ class Pruner:
 
     async def forever(self) -> None:
         while True:
-            if days := self._context.settings().keep_history_days:
-                try:
-                    await self.prune(days)
-                except (QuarterdeckError, OSError):
-                    logging.getLogger(__name__).exception("Cannot prune")
+            settings = self._context.settings()
+            try:
+                if settings.keep_history_days:
+                    await self.prune(settings.keep_history_days)
+                if settings.keep_logs_days:
+                    await self._expire_logs(settings.keep_logs_days)
+            except (QuarterdeckError, OSError):
+                logging.getLogger(__name__).exception("Cannot prune")
             await asyncio.sleep(LOOK_SECONDS)
 
     async def prune(self, days: float, dry_run: bool = False) -> list[int]:
@@ -62,7 +66,20 @@ class Pruner:
                         await state.forget(gone)
                 with state.steps.step(PRUNING, "Removing their logs"):
                     await asyncio.to_thread(self._remove_files, set(gone), used, before)
+                trim_daemon_log(self._context.home.daemon_log, before)
+                await state.database.forget_board(before)
             return gone
+
+    async def _expire_logs(self, days: int) -> None:
+        """Also those of tasks that stay, once they have ended."""
+        home, state, before = self._context.home, self._state, time.time() - days * 86400
+        trim_daemon_log(home.daemon_log, before)
+        note = f"The log was removed after {count(days, 'day')}, as `keep_logs_days` says."
+        async with self._lock:
+            for task in await asyncio.to_thread(stale_task_logs, home.folder("logs"), before):
+                if task not in state.unfinished:
+                    state.logs.replace_with(task, note)
+                await asyncio.sleep(0)
 
     async def _newest_first(self) -> AsyncIterator[Task]:
         database, before = self._state.database, None

@@ -87,6 +87,11 @@ class Database:
     def forget(self, tasks: Sequence[int]) -> asyncio.Future[None]:
         return self._write(forgetting(tasks))
 
+    def forget_board(self, before: float) -> asyncio.Future[None]:
+        """The entries that ask nothing of anybody any more."""
+        sql = "DELETE FROM board WHERE NOT active AND json_extract(record, '$.at') < ?"
+        return self._write([(sql, (before,))])
+
     def _write(self, statements: list[Statement]) -> asyncio.Future[None]:
         done = asyncio.get_running_loop().create_future()
         self._queue.append((statements, done))

@@ -73,12 +73,18 @@ class Logs:
                 logging.getLogger(__name__).exception("Cannot write the log of task %s", task)
             self._on_growth(task)
 
+    def replace_with(self, task: int, note: str) -> None:
+        self._path(task).unlink(missing_ok=True)
+        self._add(task, "", "note", note)
+
     def read(self, task: int, start: int) -> LogPage:
         """The whole entries in a page from `start`, which counts from the end if negative."""
         if task in self._pending:
             self.flush()
         try:
             with open(self._path(task), "rb") as file:
+                if start > os.fstat(file.fileno()).st_size:  # it was replaced under a reader
+                    start = 0
                 if start < 0 and file.seek(max(0, file.seek(0, os.SEEK_END) + start)):
                     file.readline()
                 start = file.tell() if start < 0 else file.seek(start)

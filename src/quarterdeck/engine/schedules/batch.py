@@ -94,7 +94,7 @@ async def submit_all(
 def _naming(place: str) -> Iterator[None]:
     try:
         yield
-    except (Refused, msgspec.ValidationError, tomllib.TOMLDecodeError, RecursionError) as error:
+    except (Refused, msgspec.ValidationError, ValueError, RecursionError) as error:
         code = error.code if isinstance(error, Refused) else "bad_file"
         cause = str(error).replace("`$.", "`").replace("Object contains unknown field", "no key")
         raise Refused(code, f"{place}: {cause.rstrip('.')}. Nothing was queued.") from None

@@ -1,0 +1,1 @@
+from tests.tui.conftest import same_everywhere, screen  # noqa: F401
