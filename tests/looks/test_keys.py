@@ -26,6 +26,9 @@ def test_the_keys_as_they_come_have_no_clash_and_each_id_one_screen():
     for where, actions in keymap.places():
         keys = [k for a in actions if not getattr(a, "gives_way", False) for k in a.keys]
         assert len(keys) == len(set(keys)), where
+    for name in keymap.SCREENS:
+        ids = {each.id for each in keymap.screen_table(name)}
+        assert all(each.startswith(f"{name}_") for each in ids - keymap.SHARED)
     listed = [action.id for _, actions in keymap.sections() for action in actions]
     assert sorted(listed) == sorted({a.id for _, actions in keymap.places() for a in actions})
 

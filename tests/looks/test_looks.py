@@ -2,11 +2,13 @@
 
 import re
 import subprocess
+from pathlib import Path
 
 import pytest
 from msgspec.structs import replace
 from rich.cells import cell_len
 
+import quarterdeck
 from quarterdeck.cli.common import table
 from quarterdeck.model.look import Look, spelt
 from quarterdeck.model.status import Status
@@ -49,6 +51,13 @@ def test_statuses_differ_in_ascii_and_wide_text_keeps_its_columns():
     assert spelt("✓ 注文", "simple") == "+ 注文"
     rows = table([(CJK, "end"), ("e\u0301", "end"), ("plain", "end")]).splitlines()
     assert {cell_len(row) for row in rows} == {cell_len(CJK) + 5}
+
+
+def test_every_mark_in_the_source_has_a_spelling():
+    source = Path(quarterdeck.__file__).parent
+    files = (file for part in ("tui", "cli", "model") for file in (source / part).rglob("*.py"))
+    used = {each for file in files for each in file.read_text("utf-8")}
+    assert {each for each in used if not spelt(each, "simple").isascii()} == set()
 
 
 async def test_the_palette_changes_the_look_at_once_and_for_good(shown, config):

@@ -27,6 +27,7 @@ _HEADINGS = {
     "terminals": "Terminals pane",
     "selection": "Selecting in a terminal",
 }
+SHARED = {"down", "up", "top", "end", "page_down", "page_up", "help", "back", "leave"}
 _NEEDED = ("help", "palette", "quit", "leave")  # by these, one with no key is still reached
 _TERMINALS = "in the terminals pane"
 
@@ -40,6 +41,9 @@ class Bound(Protocol):
     def keys(self) -> Keys: ...
     @property
     def help(self) -> str: ...
+
+
+Places = dict[str, Sequence[Bound]]
 
 
 def keys_of(action: Bound) -> Keys:
@@ -70,14 +74,14 @@ def screen_table(name: str) -> Sequence[Bound]:
     return table
 
 
-def places() -> Iterator[tuple[str, Sequence[Bound]]]:
+def places(screens: bool = True) -> Iterator[tuple[str, Sequence[Bound]]]:
     """The actions whose keys are in force together."""
     from quarterdeck.tui.actions import ACTIONS, PANES, SELECTION
 
     for pane in (*PANES, *SELECTION):
         where = f"in the {pane} pane" if pane in PANES else "in a terminal's selection"
         yield where, [action for action in ACTIONS if action.works_in(pane)]
-    for name in SCREENS:
+    for name in SCREENS if screens else ():
         yield f"on the {name} screen", screen_table(name)
 
 
@@ -100,13 +104,16 @@ def remap(table: Mapping[str, object], escape_key: str = "ctrl+]") -> list[str]:
     """Puts the table in force, less its mistakes, and says what those are."""
     wanted: dict[str, Keys] = {}
     problems: dict[str, str] = {}
+    # The other screens are slow to import, and this comes before the first frame.
+    main_only = {action.id for action in main_table()} - SHARED if table else set()
+    together = dict(places(screens=not table.keys() <= main_only)) if table else {}
     for name, value in table.items():
         try:
-            wanted[name] = _checked(name, value, escape_key)
+            wanted[name] = _checked(name, value, escape_key, together)
         except ValueError as error:
             problems[name] = str(error)
     # One that is dropped has its own keys again, and those can clash in their turn.
-    while wanted and (clashes := dict(_clashes(wanted))):
+    while wanted and (clashes := dict(_clashes(wanted, together))):
         problems |= clashes
         wanted = {name: each for name, each in wanted.items() if name not in clashes}
     _chosen.clear()
@@ -114,8 +121,8 @@ def remap(table: Mapping[str, object], escape_key: str = "ctrl+]") -> list[str]:
     return [f"keys.{name[:60]} is ignored: {cause}." for name, cause in problems.items()]
 
 
-def _checked(name: str, value: object, escape_key: str) -> Keys:
-    known = {action.id for _, actions in places() for action in actions}
+def _checked(name: str, value: object, escape_key: str, together: Places) -> Keys:
+    known = {action.id for actions in together.values() for action in actions}
     if name not in known:
         from difflib import get_close_matches
 
@@ -128,14 +135,14 @@ def _checked(name: str, value: object, escape_key: str) -> Keys:
     found = keys_in(value)
     if not found and name in _NEEDED:
         raise ValueError("it must have a key")
-    if escape_key in found and any(name == each.id for each in dict(places())[_TERMINALS]):
+    if escape_key in found and any(name == each.id for each in together[_TERMINALS]):
         raise ValueError(f"{escape_key} is terminal.escape_key")
     return found
 
 
-def _clashes(wanted: Mapping[str, Keys]) -> Iterator[tuple[str, str]]:
+def _clashes(wanted: Mapping[str, Keys], together: Places) -> Iterator[tuple[str, str]]:
     """Two that share a key of their own take turns by design, and may share another."""
-    for where, actions in reversed(list(places())):  # so that the main screen's is the one told
+    for where, actions in reversed(together.items()):  # so that the main screen's is the one told
         for pair in combinations(actions, 2):
             if pair[0].id in wanted or pair[1].id in wanted:
                 first, second = (wanted.get(each.id, each.keys) for each in pair)

@@ -9,14 +9,14 @@ from msgspec.structs import replace
 from quarterdeck.engine.state import State
 from quarterdeck.model.errors import QuarterdeckError
 from quarterdeck.model.removal import Removal
-from quarterdeck.model.status import Halt
+from quarterdeck.model.status import Halt, Status
 from quarterdeck.model.task import Package, Task
 from quarterdeck.system.paths import Home
 from quarterdeck.system.process import Launcher
 from quarterdeck.workspace.git import Git
 from quarterdeck.workspace.repository import Repository
 from quarterdeck.workspace.spares import Spares
-from quarterdeck.workspace.worktree import Worktree, remove_abandoned
+from quarterdeck.workspace.worktree import Worktree, forget_missing, remove_abandoned
 
 PAGE = 1000
 
@@ -55,10 +55,12 @@ async def _clear(
         return
     plan = await state.plan(task.id)
     if not os.path.isdir(plan.git_dir):  # the repository is gone, and its commits with it
+        for package in present:
+            done.leaves("worktree", package.workspace, f"{plan.git_dir} is gone; {about}")
         return
     repository = await Repository.open(git, plan.git_dir)
     tip = await repository.tip(task.branch) if task.branch and task.result else None
-    on_branch = tip is not None and tip == task.result
+    on_branch = tip is not None and tip == task.result and task.status is Status.SUCCEEDED
     if on_branch and not landed:
         done.leaves("branch", task.branch, f"in {plan.root}, {about}")
     for package in task.packages:
@@ -79,6 +81,7 @@ async def _clear(
             task = task.with_package(replace(package, workspace=None, prepared=None))
             await state.save(task)
             done.did("worktree", package.workspace, about)
+    await forget_missing(repository, home.folder("worktrees"))
 
 
 def _has_folder(package: Package) -> bool:
