@@ -78,7 +78,9 @@ class NewTask(Dialog):
         super().__init__("New task" if queued else later, draft)
         self._schedule, self._starts = schedule, ""
         self._deck, self._queued = deck, queued
-        self._text = Prose(draft.get("text", ""), "What should be done?", id="text")
+        self._text = Prose(
+            draft.get("text", ""), "What should be done? ctrl+g opens $EDITOR", id="text"
+        )
         self._fields: dict[str, Prose | Word | Toggle] = {"text": self._text}
         self._summary = Static(id="summary")
         self._options = Grid(id="options", classes="hidden")
@@ -308,7 +310,7 @@ class NewTask(Dialog):
         if isinstance(self.focused, Toggle):
             edit = [("space", "switch")]
         else:
-            edit = list(WRITING) if isinstance(self.focused, Prose) else []
+            edit = [WRITING[0]] if isinstance(self.focused, Prose) else []
         if not editing and not request:
             edit.append(("ctrl+o", "templates"))
         if request and not request.architect and not request.race:
