@@ -61,7 +61,10 @@ def kill_client(run):
 
 
 def fill_disk(run):
-    """To below the floor, and a moment later to the last byte, as a download would."""
+    """To below the floor, and a moment later to the last byte, as a download would.
+
+    In the long run, the daemon may then die with all that it could not save.
+    """
     assert os.path.ismount(run.world.root), "only a disk of the run's own is filled"
     _soon(lambda: _agents(run))
     with open(filler := run.world.root / "filler", "wb", buffering=0) as file:
@@ -69,7 +72,7 @@ def fill_disk(run):
         os.posix_fallocate(file.fileno(), 0, room)
         file.seek(room)
         _soon(lambda: not _merging(run))
-        until, full = time.monotonic() + run.dice.uniform(0.3, 1), False
+        until, full = time.monotonic() + run.dice.uniform(0.3, 4 if run.long else 0.6), False
         while not full or time.monotonic() < until:  # also whatever is freed meanwhile
             try:
                 file.write(bytes(1 << 16))
@@ -77,6 +80,8 @@ def fill_disk(run):
                 assert error.errno == errno.ENOSPC
                 full = True
                 time.sleep(0.01)
+    if run.long and run.dice.random() < 0.5:
+        run.rig.kill()
     filler.unlink()
     return True
 

@@ -36,13 +36,14 @@ class Rig:
         self._world, self.log = world, log
         self.clock = _forks.RawValue("d")  # seconds ahead of the machine's
         self._fuses = _forks.RawArray("i", len(STEPS))
-        self.process = None
+        self.process, self.killed = None, False
 
     def start(self):
         """False if it died before it listened. A worker's greeting sets no queued task going."""
         arguments = (self._world.env, self.log, self.clock, self._fuses)
         self.process = _forks.Process(target=_serve, args=arguments)
         self.process.start()
+        self.killed = False
         while self.process.is_alive():
             try:
                 BlockingClient(self._world.home, Role.WORKER, {}, start=False).call(Ping())
@@ -56,14 +57,13 @@ class Rig:
         self._fuses[list(STEPS).index(step)] = times
 
     def kill(self, after=0):
-        """Whether the fuse came first."""
+        """Unless the fuse comes first."""
         self.process.join(after)
-        blown = not self.process.is_alive()
         self.process.kill()
         self.process.join()
         self._fuses[:] = [0] * len(STEPS)
         assert self.process.exitcode == -signal.SIGKILL, self.log.read_text()[-2000:]
-        return blown
+        self.killed = True
 
 
 def _serve(env, log, clock, fuses):

@@ -55,7 +55,8 @@ class Run:
             while not under_way.done():
                 self.operator.step()
         self.tally[fault.__name__] += (hit := under_way.result())
-        if fault is injection.kill_daemon:
+        if not self.rig.process.is_alive():
+            assert self.rig.killed, self.rig.log.read_text()[-2000:]
             self._restart()
             self._require_invariants(fault.__name__)
         else:

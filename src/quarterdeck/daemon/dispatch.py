@@ -24,6 +24,7 @@ for _module in pkgutil.iter_modules(handlers.__path__):
 
 _ACROSS_VERSIONS = {GetStatus.__name__, Shutdown.__name__}
 REMEMBERED = 512
+STUCK_SECONDS = 2
 
 
 class Dispatcher:
@@ -86,7 +87,9 @@ class Dispatcher:
         if key not in self._under_way:
             job = self._under_way[key] = asyncio.create_task(self._run(handler, caller, command))
             job.add_done_callback(lambda _: self._under_way.pop(key))
-        return asyncio.shield(self._under_way[key])
+        then = "The daemon holds the command until that is mended, so do not repeat it."
+        database = self.services.engine.state.database
+        return database.unless_stuck(asyncio.shield(self._under_way[key]), STUCK_SECONDS, then)
 
     async def _run(self, handler: Handler, caller: Caller, command: Command[Any]) -> Any:
         database = self.services.engine.state.database

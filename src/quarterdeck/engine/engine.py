@@ -40,7 +40,7 @@ from quarterdeck.engine.validation import check_text
 from quarterdeck.model import abilities
 from quarterdeck.model.approval import Approval
 from quarterdeck.model.disk import RECLAIMING, DiskUse
-from quarterdeck.model.errors import Refused
+from quarterdeck.model.errors import QuarterdeckError, Refused
 from quarterdeck.model.plan import Elsewhere, Plan
 from quarterdeck.model.rules import Decider
 from quarterdeck.model.status import Halt, Reason, Status
@@ -55,6 +55,8 @@ from quarterdeck.system.process import Launcher
 from quarterdeck.workspace.git import end_leftover_git
 from quarterdeck.workspace.spares import Spares
 from quarterdeck.workspace.worktree import remove_abandoned
+
+STOP_SECONDS = 10  # by then the processes have been stopped
 
 
 class Engine:
@@ -106,7 +108,8 @@ class Engine:
         for task in list(engine.state.unfinished.values()):
             run = await engine.open(task.id, os.environ)
             if progress.had_processes(task):
-                await closing.close_after_crash(run)
+                closed = closing.close_after_crash(run)
+                await engine.state.database.unless_stuck(closed, 2, "Mend that, and try again.")
             else:
                 engine.intake.without_caller[task.id] = run.plan
         await engine.timetable.start()
@@ -117,11 +120,14 @@ class Engine:
         return not self._scheduler.crews
 
     async def close(self) -> None:
+        """What cannot be saved is left to the next daemon, as after a crash."""
         await self.timetable.close()
         self._pruning.cancel()
         self._notifying.cancel()
         await asyncio.wait([self._notifying])
-        await self._scheduler.close(closing.INTERRUPTED)
+        with suppress(QuarterdeckError):
+            stopped = self._scheduler.close(closing.INTERRUPTED)
+            await self.state.database.unless_stuck(stopped, STOP_SECONDS, "")
         await self.roster.close()
         self.state.logs.flush()
         await self.state.database.close()

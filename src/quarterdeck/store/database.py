@@ -2,9 +2,10 @@
 
 import asyncio
 import logging
+import shutil
 import sqlite3
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal, TypeVar, cast
@@ -50,6 +51,7 @@ class Database:
         self._unindexed = search.BACKLOG  # saves of tasks; the last daemon may have left some
         self._flusher: asyncio.Task[None] | None = None
         self.trouble: str | None = None  # why writes are held up, other than by a lock
+        self._failing = asyncio.Event()  # the last try to commit did, for either cause
 
     @classmethod
     async def open(cls, path: Path) -> "Database":
@@ -114,6 +116,26 @@ class Database:
                 await asyncio.wait_for(self.flushed(), 4 * RETRY_SECONDS)
         return self.trouble
 
+    async def unless_stuck(self, work: Awaitable[T], seconds: float, then: str) -> T:
+        """Gives `work` up, and says why, once writes have been held up for that long."""
+
+        async def stuck() -> None:
+            while await self._failing.wait():
+                await asyncio.sleep(seconds)
+                if self._failing.is_set():
+                    return
+
+        job, watch = asyncio.ensure_future(work), asyncio.create_task(stuck())
+        try:
+            await asyncio.wait([job, watch], return_when=asyncio.FIRST_COMPLETED)
+            if job.done():
+                return job.result()
+            cause = self.trouble or "another program has locked the database"
+            raise QuarterdeckError("not_saved", f"Nothing can be saved: {cause}. {then}")
+        finally:
+            job.cancel()
+            watch.cancel()
+
     def note(self, error: BaseException) -> QuarterdeckError | None:
         """What to tell the operator, if that error shows the file to be damaged."""
         if not is_damage(error):
@@ -127,7 +149,7 @@ class Database:
     async def close(self) -> None:
         if self.damage:
             return  # closing would copy the write-ahead log into it
-        if not self.trouble:
+        if not self._failing.is_set():
             await self.flushed()
         await self._reader.close()
         await self._writer.close()
@@ -169,13 +191,17 @@ class Database:
                     await self._writer.execute(sql, values)
                 await self._writer.commit()
                 self.trouble = None
+                self._failing.clear()
                 return
             except (sqlite3.Error, OverflowError) as error:
                 await self._writer.rollback()
                 if not isinstance(error, sqlite3.OperationalError):
+                    self.trouble = None
+                    self._failing.clear()
                     raise
                 if not error.sqlite_errorname.startswith("SQLITE_BUSY"):
                     self.trouble = str(error)
+                self._failing.set()
                 await asyncio.sleep(RETRY_SECONDS)
 
     async def task(self, task_id: int) -> Task | None:
@@ -292,5 +318,7 @@ class Database:
 
 
 def _cannot_open(path: Path, error: sqlite3.Error) -> QuarterdeckError:
-    message = f"Cannot open {path}: {error}. The file was not changed."
+    full = shutil.disk_usage(path.parent).free < 1 << 20  # SQLite calls that an I/O error here
+    cause = "the disk is full, so make room" if full else error
+    message = f"Cannot open {path}: {cause}. The file was not changed."
     return QuarterdeckError("bad_database", message)
