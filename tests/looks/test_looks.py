@@ -73,7 +73,7 @@ async def test_the_palette_changes_the_look_at_once_and_for_good(shown, config):
         colours = {c for s in segments() if s.style for c in (s.style.color, s.style.bgcolor)}
         assert all(each is None or each.is_default for each in colours)
         barred = "".join(s.text for s in segments() if s.style and s.style.reverse)
-        assert re.fullmatch(r">\* 29 Task that is running +running", barred)
+        assert re.match(r">\* 29 Task that is running +running> Saved in", barred)
         user.press(":", *"uninstall", "enter")
         await user.sees("qd uninstall --purge --yes")
     assert config.read_text() == '# mine\n\n[look]\ncolours = "none"\ncharacters = "ascii"\n'
