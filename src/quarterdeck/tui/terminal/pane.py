@@ -101,8 +101,9 @@ class TerminalsPane(Widget, can_focus=True):
         return work
 
     def adopt(self, opened: TerminalInfo) -> None:
-        self._show_new(opened)
-        self.start_typing()
+        if self.is_attached:  # the screen may have closed while it was being opened
+            self._show_new(opened)
+            self.start_typing()
 
     async def close(self, terminal: TerminalInfo) -> None:
         await self.client.call(commands.CloseTerminal(terminal.id))
