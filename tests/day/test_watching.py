@@ -14,6 +14,10 @@ from tests.support.gate import Gate
 from tests.support.world import QD
 
 
+def working(user):
+    return [worker.group for worker in user.app.workers if not worker.is_cancelled]
+
+
 async def test_long_work_shows_its_step_and_a_return_shows_what_ended(world, screen, gate):
     world.run("Before\n$ touch a", land=True)
     hog = f'{sys.executable} -Sc \'held = b"x" * (60 << 20); open("{gate.path}").read()\''
@@ -22,15 +26,15 @@ async def test_long_work_shows_its_step_and_a_return_shows_what_ended(world, scr
     with closing(world.client.stream(WatchLoad(task.id))) as readings:
         load = next(readings)["main"]
     assert 60 << 20 < load.memory_bytes < 120 << 20 and load.processes > 1
-    assert "memory" in world.qd("show", task.id, "--load").stdout
+    assert world.qd_json("show", task.id, "--load")["packages"][0]["load"]["processes"] > 1
 
     check = Gate(world.root, "check")
     async with screen() as user:
         await user.sees("Load     cpu ", without="Since you left")
-        assert user.app.deck.run._pulse._watched
+        assert "load" in working(user)
         user.press("o")
         await user.sees("[Log]")
-        assert not user.app.deck.run._pulse._watched
+        assert "load" not in working(user)
     gate.open()
     world.wait(task)
     world.run("Broken\n$ false")

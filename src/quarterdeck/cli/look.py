@@ -110,7 +110,8 @@ def show(as_json: bool, task: int, load: bool | None) -> None:
         loads = next(client().stream(WatchLoad(task)))
     value = public.task(found)
     for package in value["packages"]:
-        package["load"] = asdict(loads[package["id"]]) if package["id"] in loads else None
+        if package["id"] in loads:
+            package["load"] = asdict(loads[package["id"]])
     emit(as_json, value, render.task(found, loads))
 
 

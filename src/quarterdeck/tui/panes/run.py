@@ -77,8 +77,8 @@ class RunPane(Pager, can_focus=True):
     def watch_pulse(self) -> None:
         """Only while it can be seen."""
         hidden = self.has_class("hidden") or self.has_class("folded")
-        seen = self.tab is Tab.PACKAGES and not hidden and self.is_attached
-        self._pulse.follow(self._shown if seen and self.screen.is_current else None)
+        seen = self.tab is Tab.PACKAGES and not hidden and len(self.app.screen_stack) == 1
+        self._pulse.follow(self._shown if seen else None)
 
     def open(self, tab: Tab) -> None:
         self.tab, self._past = tab, None
