@@ -1,6 +1,6 @@
 """Widgets that draw only the rows in view, however much they hold."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from itertools import zip_longest
 from typing import NamedTuple, Protocol
 
@@ -102,6 +102,39 @@ def window(top: int, cursor: int, height: int, total: int) -> range:
     """The rows of a list to show: from `top`, moved just enough to hold the cursor."""
     top = max(min(top, cursor, total - height), cursor - height + 1, 0)
     return range(top, min(top + height, total))
+
+
+class CursorList(Canvas):
+    """Rows with a cursor on one of them. `moved` is called after each move."""
+
+    cursor = _top = 0
+
+    def __init__(
+        self,
+        id: str | None = None,
+        classes: str | None = None,
+        moved: Callable[[], None] | None = None,
+    ) -> None:
+        super().__init__(id=id, classes=classes)
+        self._moved = moved
+
+    def length(self) -> int:
+        raise NotImplementedError
+
+    def move(self, rows: int) -> None:
+        self.cursor = max(min(self.cursor + rows, self.length() - 1), 0)
+        if self._moved:
+            self._moved()
+        self.redraw()
+
+    def jump(self, to_end: bool) -> None:
+        self.cursor = 0
+        self.move(self.length() * to_end)
+
+    def in_view(self, height: int) -> range:
+        shown = window(self._top, self.cursor, height, self.length())
+        self._top = shown.start
+        return shown
 
 
 class Line(NamedTuple):

@@ -40,6 +40,33 @@ class Key(NamedTuple, Generic[S]):
         return self.label if isinstance(self.label, str) else self.label(view)
 
 
+def cursor_keys(noun: str) -> tuple[Key[Any], ...]:
+    """For a screen with a `table`."""
+    return (
+        Key("down", ("j", "down"), f"Next {noun}", lambda v: v.table.move(1)),
+        Key("up", ("k", "up"), f"Previous {noun}", lambda v: v.table.move(-1)),
+        Key("top", ("g", "home"), f"First {noun}", lambda v: v.table.jump(False)),
+        Key("end", ("G", "end"), f"Last {noun}", lambda v: v.table.jump(True)),
+    )
+
+
+DETAIL_KEYS: tuple[Key[Any], ...] = (
+    Key(
+        "page_down",
+        ("space", "pagedown"),
+        "Down a page of the details",
+        lambda v: v.page(v.detail, 1),
+    ),
+    Key("page_up", ("b", "pageup"), "Up a page of the details", lambda v: v.page(v.detail, -1)),
+)
+LAST_KEYS: tuple[Key[Any], ...] = (
+    Key(
+        "help", ("?",), "List the keys, and run one", lambda v: v.help(), label="help", side="right"
+    ),
+    Key("leave", ("q", "esc", "ctrl+c"), "Leave", lambda v: v.close(), label="back", side="right"),
+)
+
+
 class KeyedScreen(Screen[None], inherit_bindings=False):
     AUTO_FOCUS = ""
 

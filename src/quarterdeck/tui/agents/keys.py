@@ -12,7 +12,7 @@ from quarterdeck.model.agent_status import (
     why_not_use,
 )
 from quarterdeck.tui.agents.doctor import open_doctor
-from quarterdeck.tui.keyed import Key
+from quarterdeck.tui.keyed import DETAIL_KEYS, LAST_KEYS, Key, cursor_keys
 
 if TYPE_CHECKING:
     from quarterdeck.tui.agents.screen import AgentsScreen
@@ -66,16 +66,8 @@ KEYS: tuple[Key["AgentsScreen"], ...] = (
     Key("agents_doctor", ("H",), "Run the doctor", lambda v: open_doctor(v.deck), label="doctor"),
     Key("agents_refresh", ("R",), "Probe every agent again", lambda v: v.refresh_all(),
         label="refresh"),
-    Key("down", ("j", "down"), "Next agent", lambda v: v.table.move(1)),
-    Key("up", ("k", "up"), "Previous agent", lambda v: v.table.move(-1)),
-    Key("top", ("g", "home"), "First agent", lambda v: v.table.jump(False)),
-    Key("end", ("G", "end"), "Last agent", lambda v: v.table.jump(True)),
-    Key("page_down", ("space", "pagedown"), "Down a page of the details",
-        lambda v: v.page(v.detail, 1)),
-    Key("page_up", ("b", "pageup"), "Up a page of the details", lambda v: v.page(v.detail, -1)),
-    Key("help", ("?",), "List the keys, and run one", lambda v: v.help(), label="help",
-        side="right"),
-    Key("leave", ("q", "esc", "ctrl+c"), "Leave; jobs go on", lambda v: v.close(), label="back",
-        side="right"),
+    *cursor_keys("agent"),
+    *DETAIL_KEYS,
+    *LAST_KEYS,
 )
 # fmt: on

@@ -6,7 +6,7 @@ from textual.content import Content
 from textual.geometry import Size
 
 from quarterdeck.model.agent_status import FACTS, ORIGINS, AgentStatus, Fact, Job
-from quarterdeck.tui.canvas import NOTHING, Canvas, Line, Pager, window
+from quarterdeck.tui.canvas import NOTHING, CursorList, Line, Pager, window
 from quarterdeck.tui.keymap import key
 from quarterdeck.tui.look import ACTIVE, BAD, GOOD, MUTED, WARN, list_row, short_path, text
 
@@ -23,13 +23,11 @@ _JOB_COLOURS = {"running": ACTIVE, "succeeded": GOOD, "failed": BAD, "cancelled"
 _WIDTHS = {name: max(len(label), len("? unknown")) + 2 for name, label in FACTS.items()}
 
 
-class AgentTable(Canvas):
+class AgentTable(CursorList):
     agents: Sequence[AgentStatus] = ()
-    cursor = _top = 0
 
     def __init__(self, moved: Callable[[], None]) -> None:
-        super().__init__(id="roster", classes="pane")
-        self._moved = moved
+        super().__init__(id="roster", classes="pane", moved=moved)
 
     @property
     def selected(self) -> AgentStatus | None:
@@ -45,13 +43,8 @@ class AgentTable(Canvas):
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
         return len(self.agents) + 1
 
-    def move(self, rows: int) -> None:
-        self.cursor = max(min(self.cursor + rows, len(self.agents) - 1), 0)
-        self._moved()
-        self.redraw()
-
-    def jump(self, to_end: bool) -> None:
-        self.move(len(self.agents) * (1 if to_end else -1))
+    def length(self) -> int:
+        return len(self.agents)
 
     def captions(self) -> tuple[Content, Content]:
         return text("Agents"), text(f"{self.cursor + 1} of {len(self.agents)}" * bool(self.agents))

@@ -6,20 +6,18 @@ from textual.content import Content
 
 from quarterdeck.model.board import OPERATOR, BoardView, Entry, Letter, Lock
 from quarterdeck.model.text import duration
-from quarterdeck.tui.canvas import NOTHING, Canvas, Pager, paragraphs, window
+from quarterdeck.tui.canvas import NOTHING, CursorList, Pager, paragraphs, window
 from quarterdeck.tui.keymap import key
 from quarterdeck.tui.look import ACTIVE, MUTED, WARN, list_row, short_path, text
 
 _EMPTY = "Nothing is on the board. Agents write here as they work. Press {} to add an open item."
 
 
-class EntryTable(Canvas):
+class EntryTable(CursorList):
     view: BoardView | None = None
-    cursor = _top = 0
 
     def __init__(self, moved: Callable[[], None]) -> None:
-        super().__init__(id="entries", classes="pane")
-        self._moved = moved
+        super().__init__(id="entries", classes="pane", moved=moved)
 
     @property
     def entries(self) -> Sequence[Entry]:
@@ -35,13 +33,8 @@ class EntryTable(Canvas):
         self.cursor = next(same, self.cursor)
         self.move(0)
 
-    def move(self, rows: int) -> None:
-        self.cursor = max(min(self.cursor + rows, len(self.entries) - 1), 0)
-        self._moved()
-        self.redraw()
-
-    def jump(self, to_end: bool) -> None:
-        self.move(len(self.entries) * (1 if to_end else -1))
+    def length(self) -> int:
+        return len(self.entries)
 
     def captions(self) -> tuple[Content, Content]:
         project = f" · {short_path(self.view.project)}" if self.view else ""

@@ -16,7 +16,7 @@ from quarterdeck.tui.canvas import paragraphs
 from quarterdeck.tui.dialogs.ask import Ask
 from quarterdeck.tui.dialogs.menu import Entry as Choice
 from quarterdeck.tui.dialogs.menu import Menu
-from quarterdeck.tui.keyed import Key, KeyedScreen
+from quarterdeck.tui.keyed import DETAIL_KEYS, LAST_KEYS, Key, KeyedScreen, cursor_keys
 from quarterdeck.tui.look import MUTED
 from quarterdeck.tui.work import in_background
 
@@ -140,15 +140,8 @@ KEYS: tuple[Key[BoardScreen], ...] = (
     Key("board_release", ("x",), "Release this lock, and tell its holder",
         lambda v: v.release_lock(), _why_not_on(Lock, "lock"), "release"),
     Key("board_refresh", ("R",), "Read the board again", lambda v: v.watch_board()),
-    Key("down", ("j", "down"), "Next entry", lambda v: v.table.move(1)),
-    Key("up", ("k", "up"), "Previous entry", lambda v: v.table.move(-1)),
-    Key("top", ("g", "home"), "First entry", lambda v: v.table.jump(False)),
-    Key("end", ("G", "end"), "Last entry", lambda v: v.table.jump(True)),
-    Key("page_down", ("space", "pagedown"), "Down a page of the entry",
-        lambda v: v.page(v.detail, 1)),
-    Key("page_up", ("b", "pageup"), "Up a page of the entry", lambda v: v.page(v.detail, -1)),
-    Key("help", ("?",), "List the keys, and run one", lambda v: v.help(), label="help",
-        side="right"),
-    Key("leave", ("q", "esc", "ctrl+c"), "Leave", lambda v: v.close(), label="back", side="right"),
+    *cursor_keys("entry"),
+    *DETAIL_KEYS,
+    *LAST_KEYS,
 )
 # fmt: on

@@ -14,7 +14,7 @@ from quarterdeck.model import abilities
 from quarterdeck.model.disk import RECLAIMING, DiskUse, WorktreeUse
 from quarterdeck.protocol.commands import GetDisk, Reclaim
 from quarterdeck.tui.actions import key_name
-from quarterdeck.tui.canvas import Canvas, Line, paragraphs, window
+from quarterdeck.tui.canvas import CursorList, Line, paragraphs
 from quarterdeck.tui.dialogs.base import Dialog, Passage
 from quarterdeck.tui.dialogs.sheets import Sheet, rows_for
 from quarterdeck.tui.look import BAD, GOOD, MUTED, list_row, spread, text
@@ -28,20 +28,17 @@ DISCARDING = (
 )
 
 
-class _Worktrees(Canvas):
+class _Worktrees(CursorList):
     worktrees: Sequence[WorktreeUse] = ()
-    cursor = _top = 0
 
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
         return len(self.worktrees)
 
-    def move(self, rows: int) -> None:
-        self.cursor = max(min(self.cursor + rows, len(self.worktrees) - 1), 0)
-        self.redraw()
+    def length(self) -> int:
+        return len(self.worktrees)
 
     def draw(self) -> Sequence[Content]:
-        shown = window(self._top, self.cursor, self.size.height, len(self.worktrees))
-        self._top = shown.start
+        shown = self.in_view(self.size.height)
         return [list_row(self._row(self.worktrees[at]), at == self.cursor) for at in shown]
 
     def _row(self, use: WorktreeUse) -> Content:

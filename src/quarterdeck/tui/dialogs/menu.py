@@ -10,7 +10,7 @@ from textual.geometry import Size
 from textual.widget import Widget
 
 from quarterdeck.tui.actions import key_name
-from quarterdeck.tui.canvas import Canvas, window
+from quarterdeck.tui.canvas import CursorList
 from quarterdeck.tui.dialogs.base import Dialog
 from quarterdeck.tui.keymap import keys
 from quarterdeck.tui.look import BAD, KEY, MUTED, list_row, text
@@ -25,21 +25,18 @@ class Entry(NamedTuple):
     danger: bool = False
 
 
-class _Entries(Canvas):
+class _Entries(CursorList):
     entries: Sequence[Entry] = ()
-    cursor = _top = 0
     nothing = ""
 
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
         return max(len(self.entries), 1)
 
-    def move(self, rows: int) -> None:
-        self.cursor = max(min(self.cursor + rows, len(self.entries) - 1), 0)
-        self.redraw()
+    def length(self) -> int:
+        return len(self.entries)
 
     def draw(self) -> Sequence[Content]:
-        shown = window(self._top, self.cursor, self.size.height, len(self.entries))
-        self._top = shown.start
+        shown = self.in_view(self.size.height)
         key_width = max((len(entry.key) for entry in self.entries), default=0) + 1
         rows = []
         for index in shown:

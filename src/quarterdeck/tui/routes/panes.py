@@ -6,7 +6,7 @@ from textual.content import Content
 
 from quarterdeck.model.routing import RouteRow, Routes
 from quarterdeck.model.routing_text import COLUMNS, policy, row_cells, row_details
-from quarterdeck.tui.canvas import Canvas, Line, window
+from quarterdeck.tui.canvas import CursorList, Line
 from quarterdeck.tui.keymap import key
 from quarterdeck.tui.look import GOOD, MUTED, WARN, list_row, text
 from quarterdeck.tui.typed import matches
@@ -15,15 +15,13 @@ _WIDEST = (18, 12, 24, 7, 8)
 _NUMBERS = (3, 4)
 
 
-class RouteList(Canvas):
+class RouteList(CursorList):
     routes: Routes | None = None
     shown: Sequence[RouteRow] = ()
-    cursor = _top = 0
     wanted, filtering = "", False
 
     def __init__(self, moved: Callable[[], None]) -> None:
-        super().__init__(id="table", classes="pane")
-        self._moved = moved
+        super().__init__(id="table", classes="pane", moved=moved)
 
     @property
     def selected(self) -> RouteRow | None:
@@ -42,14 +40,8 @@ class RouteList(Canvas):
         ]
         self.jump(False)
 
-    def move(self, rows: int) -> None:
-        self.cursor = max(min(self.cursor + rows, len(self.shown) - 1), 0)
-        self._moved()
-        self.redraw()
-
-    def jump(self, to_end: bool) -> None:
-        self.cursor = 0
-        self.move(len(self.shown) * to_end)
+    def length(self) -> int:
+        return len(self.shown)
 
     def captions(self) -> tuple[Content, Content]:
         wanted = f"  /{self.wanted}{'▏' * self.filtering}" * bool(self.wanted or self.filtering)
@@ -68,8 +60,7 @@ class RouteList(Canvas):
             min(max(text(row[at]).cell_length for row in (COLUMNS, *cells)), most)
             for at, most in enumerate(_WIDEST)
         ]
-        visible = window(self._top, self.cursor, self.size.height - 1, len(cells))
-        self._top = visible.start
+        visible = self.in_view(self.size.height - 1)
         drawn = [list_row(self._row(COLUMNS, widths, MUTED, MUTED), False)]
         for at in visible:
             colour = WARN if self.shown[at].problem else GOOD

@@ -18,7 +18,7 @@ from quarterdeck.protocol.settings_commands import ChangeSetting
 from quarterdeck.tui.actions import key_name
 from quarterdeck.tui.canvas import Pager
 from quarterdeck.tui.dialogs.menu import Entry, Menu
-from quarterdeck.tui.keyed import Key, KeyedScreen
+from quarterdeck.tui.keyed import DETAIL_KEYS, LAST_KEYS, Key, KeyedScreen, cursor_keys
 from quarterdeck.tui.look import hint, text
 from quarterdeck.tui.routes.dialogs import RouteForm
 from quarterdeck.tui.routes.panes import RouteList, route_lines
@@ -178,15 +178,8 @@ KEYS: tuple[Key[RoutesScreen], ...] = (
         lambda v: v.choose_refresh()),
     Key("routes_forget", ("X",), "Forget ratings, or what was learnt", lambda v: v.choose_reset()),
     Key("routes_refresh", ("R",), "Read the routes again", lambda v: v.reload()),
-    Key("down", ("j", "down"), "Next route", lambda v: v.table.move(1)),
-    Key("up", ("k", "up"), "Previous route", lambda v: v.table.move(-1)),
-    Key("top", ("g", "home"), "First route", lambda v: v.table.jump(False)),
-    Key("end", ("G", "end"), "Last route", lambda v: v.table.jump(True)),
-    Key("page_down", ("space", "pagedown"), "Down a page of the details",
-        lambda v: v.page(v.detail, 1)),
-    Key("page_up", ("b", "pageup"), "Up a page of the details", lambda v: v.page(v.detail, -1)),
-    Key("help", ("?",), "List the keys, and run one", lambda v: v.help(), label="help",
-        side="right"),
-    Key("leave", ("q", "esc", "ctrl+c"), "Leave", lambda v: v.close(), label="back", side="right"),
+    *cursor_keys("route"),
+    *DETAIL_KEYS,
+    *LAST_KEYS,
 )
 # fmt: on

@@ -10,9 +10,9 @@ from textual.content import Content
 from quarterdeck.model.errors import QuarterdeckError
 from quarterdeck.model.schedule import COLUMNS, ScheduleRow
 from quarterdeck.protocol import schedule_commands as commands
-from quarterdeck.tui.canvas import Canvas, Line, Pager, paragraphs, window
+from quarterdeck.tui.canvas import CursorList, Line, Pager, paragraphs
 from quarterdeck.tui.dialogs.new_task import NewTask, plan_lines
-from quarterdeck.tui.keyed import Key, KeyedScreen
+from quarterdeck.tui.keyed import DETAIL_KEYS, LAST_KEYS, Key, KeyedScreen, cursor_keys
 from quarterdeck.tui.keymap import key
 from quarterdeck.tui.look import BAD, GOOD, MUTED, WARN, list_row, text
 from quarterdeck.tui.schedules.drafts import draft_of
@@ -27,14 +27,12 @@ _NEXT = COLUMNS.index("NEXT")
 _COLOURS = {"active": GOOD, "paused": WARN, "waiting": WARN, "done": MUTED}
 
 
-class ScheduleList(Canvas):
+class ScheduleList(CursorList):
     rows: Sequence[ScheduleRow] | None = None
-    cursor = _top = 0
     awaits_new = False  # the cursor goes to the one that is being added
 
     def __init__(self, moved: Callable[[], None]) -> None:
-        super().__init__(id="table", classes="pane")
-        self._moved = moved
+        super().__init__(id="table", classes="pane", moved=moved)
 
     @property
     def selected(self) -> ScheduleRow | None:
@@ -49,13 +47,8 @@ class ScheduleList(Canvas):
         self.cursor = next((at for at, row in enumerate(rows) if row.id == known), self.cursor)
         self.move(0)
 
-    def move(self, rows: int) -> None:
-        self.cursor = max(min(self.cursor + rows, len(self.rows or ()) - 1), 0)
-        self._moved()
-        self.redraw()
-
-    def jump(self, to_end: bool) -> None:
-        self.move(len(self.rows or ()) * (1 if to_end else -1))
+    def length(self) -> int:
+        return len(self.rows or ())
 
     def captions(self) -> tuple[Content, Content]:
         return text("Schedules"), text(f"times in {self.rows[0].zone}" if self.rows else "")
@@ -69,8 +62,7 @@ class ScheduleList(Canvas):
             min(max(text(c[at]).cell_length for c in cells), most)
             for at, most in enumerate(_WIDEST)
         ]
-        visible = window(self._top, self.cursor, self.size.height - 1, len(self.rows))
-        self._top = visible.start
+        visible = self.in_view(self.size.height - 1)
         drawn = [list_row(self._row(COLUMNS, widths, MUTED, MUTED), False)]
         for at in visible:
             row = self._row(cells[at + 1], widths, "", _COLOURS[self.rows[at].state])
@@ -187,15 +179,8 @@ KEYS: tuple[Key[SchedulesScreen], ...] = (
         lambda v: v.deck.verbs.start(v.saved.choose), label="templates"),
     Key("schedules_file", ("f",), "Take many tasks from a file", lambda v: v.saved.from_file(),
         label="file"),
-    Key("down", ("j", "down"), "Next schedule", lambda v: v.table.move(1)),
-    Key("up", ("k", "up"), "Previous schedule", lambda v: v.table.move(-1)),
-    Key("top", ("g", "home"), "First schedule", lambda v: v.table.jump(False)),
-    Key("end", ("G", "end"), "Last schedule", lambda v: v.table.jump(True)),
-    Key("page_down", ("space", "pagedown"), "Down a page of the details",
-        lambda v: v.page(v.detail, 1)),
-    Key("page_up", ("b", "pageup"), "Up a page of the details", lambda v: v.page(v.detail, -1)),
-    Key("help", ("?",), "List the keys, and run one", lambda v: v.help(), label="help",
-        side="right"),
-    Key("leave", ("q", "esc", "ctrl+c"), "Leave", lambda v: v.close(), label="back", side="right"),
+    *cursor_keys("schedule"),
+    *DETAIL_KEYS,
+    *LAST_KEYS,
 )
 # fmt: on

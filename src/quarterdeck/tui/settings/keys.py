@@ -2,18 +2,18 @@
 
 from typing import TYPE_CHECKING
 
-from quarterdeck.tui.keyed import Key
+from quarterdeck.tui.keyed import LAST_KEYS, Key, cursor_keys
 
 if TYPE_CHECKING:
     from quarterdeck.tui.settings.screen import SettingsScreen
 
 
 def _chosen(view: "SettingsScreen") -> str | None:
-    return None if view.values.selected else "no setting is listed"
+    return None if view.table.selected else "no setting is listed"
 
 
 def _is_set(view: "SettingsScreen") -> str | None:
-    if not (setting := view.values.selected) or setting.source == "default":
+    if not (setting := view.table.selected) or setting.source == "default":
         return "it is not set"
     return "it is set under [projects]" if setting.source == "global, for this project" else None
 
@@ -41,19 +41,14 @@ KEYS: tuple[Key["SettingsScreen"], ...] = (
     Key("settings_trust", ("t",), "See the project's commands, and trust them", lambda v: v.trust(),
         _untrusted, "trust"),
     Key("settings_refresh", ("R",), "Read the files again", lambda v: v.reload(), label="refresh"),
-    Key("down", ("j", "down"), "Next setting", lambda v: v.values.move(1)),
-    Key("up", ("k", "up"), "Previous setting", lambda v: v.values.move(-1)),
-    Key("top", ("g", "home"), "First setting", lambda v: v.values.jump(False)),
-    Key("end", ("G", "end"), "Last setting", lambda v: v.values.jump(True)),
+    *cursor_keys("setting"),
     Key("settings_page_down", ("space",), "Down a page",
-        lambda v: v.values.move(v.values.size.height - 1)),
-    Key("settings_page_up", ("b",), "Up a page", lambda v: v.values.move(1 - v.values.size.height)),
+        lambda v: v.table.move(v.table.size.height - 1)),
+    Key("settings_page_up", ("b",), "Up a page", lambda v: v.table.move(1 - v.table.size.height)),
     Key("settings_details_down", ("pagedown",), "Down in the problems and the details",
         lambda v: v.scroll_texts(1)),
     Key("settings_details_up", ("pageup",), "Up in the problems and the details",
         lambda v: v.scroll_texts(-1)),
-    Key("help", ("?",), "List the keys, and run one", lambda v: v.help(), label="help",
-        side="right"),
-    Key("leave", ("q", "esc", "ctrl+c"), "Leave", lambda v: v.close(), label="back", side="right"),
+    *LAST_KEYS,
 )
 # fmt: on

@@ -6,7 +6,7 @@ from textual.content import Content
 
 from quarterdeck.model.settings import Overview, Setting
 from quarterdeck.tui import keymap
-from quarterdeck.tui.canvas import Canvas, Line, window
+from quarterdeck.tui.canvas import CursorList, Line
 from quarterdeck.tui.look import ACTIVE, BAD, MUTED, WARN, list_row, short_path, spread, text
 from quarterdeck.tui.typed import matches
 
@@ -14,14 +14,12 @@ _KEY_COLUMNS = 30
 _SOURCES = {"default": "", "global, for this project": "global, here"}
 
 
-class SettingList(Canvas):
+class SettingList(CursorList):
     shown: Sequence[Setting] = ()
-    cursor = _top = 0
     wanted, filtering = "", False
 
     def __init__(self, moved: Callable[[], None]) -> None:
-        super().__init__(id="values", classes="pane")
-        self._moved = moved
+        super().__init__(id="values", classes="pane", moved=moved)
         self._all: Sequence[Setting] = ()
         self._faulty: set[str] = set()
 
@@ -43,14 +41,8 @@ class SettingList(Canvas):
         self.shown = sorted(found, key=lambda each: not matches(wanted, each.key))
         self.jump(False)
 
-    def move(self, rows: int) -> None:
-        self.cursor = max(min(self.cursor + rows, len(self.shown) - 1), 0)
-        self._moved()
-        self.redraw()
-
-    def jump(self, to_end: bool) -> None:
-        self.cursor = 0
-        self.move(len(self.shown) * to_end)
+    def length(self) -> int:
+        return len(self.shown)
 
     def captions(self) -> tuple[Content, Content]:
         wanted = f"  /{self.wanted}{'▏' * self.filtering}" * bool(self.wanted or self.filtering)
@@ -58,8 +50,7 @@ class SettingList(Canvas):
         return text(f"Settings{wanted}"), text(place)
 
     def draw(self) -> Sequence[Content]:
-        rows = window(self._top, self.cursor, self.size.height, len(self.shown))
-        self._top = rows.start
+        rows = self.in_view(self.size.height)
         drawn = [list_row(self._row(self.shown[at]), at == self.cursor) for at in rows]
         return drawn or [text(" Nothing matches." * bool(self.wanted), MUTED)]
 

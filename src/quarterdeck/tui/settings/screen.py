@@ -33,27 +33,27 @@ class SettingsScreen(KeyedScreen):
     def __init__(self, deck: "Deck") -> None:
         super().__init__(deck, "settings", KEYS)
         self._project = deck.place.project
-        self.values: SettingList = SettingList(self._redraw)
+        self.table: SettingList = SettingList(self._redraw)
         self._problems = Passage(id="problems", classes="pane")
         self._problems.heading, self._problems.display = "Problems", False
         self._detail = Pager(id="setting", classes="pane")
 
     def compose(self) -> ComposeResult:
-        yield from (self._problems, self.values, self._detail, self.footer)
+        yield from (self._problems, self.table, self._detail, self.footer)
 
     def on_mount(self) -> None:
         self.reload()
 
     async def take(self, event: events.Key | events.Paste) -> bool:
         name = key_name(event) if isinstance(event, events.Key) else ""
-        if name == "esc" and (self.values.filtering or self.values.wanted):
-            self.values.filtering = False
-            self.values.narrow("")
-        elif self.values.filtering and name == "enter":
+        if name == "esc" and (self.table.filtering or self.table.wanted):
+            self.table.filtering = False
+            self.table.narrow("")
+        elif self.table.filtering and name == "enter":
             self.filter(False)
-        elif self.values.filtering and name not in ("up", "down", "ctrl+c"):
-            if (wanted := edited(self.values.wanted, event)) is not None:
-                self.values.narrow(wanted)
+        elif self.table.filtering and name not in ("up", "down", "ctrl+c"):
+            if (wanted := edited(self.table.wanted, event)) is not None:
+                self.table.narrow(wanted)
         else:
             await super().take(event)
         return True
@@ -62,15 +62,15 @@ class SettingsScreen(KeyedScreen):
         in_background(self, self._read, "read")
 
     def filter(self, typing: bool = True) -> None:
-        self.values.filtering = typing
-        self.values.move(0)
+        self.table.filtering = typing
+        self.table.move(0)
 
     async def edit(self) -> None:
-        assert self.values.selected
-        await self.deck.open(Editor(self.values.selected, self._save))
+        assert self.table.selected
+        await self.deck.open(Editor(self.table.selected, self._save))
 
     async def unset(self) -> None:
-        setting = self.values.selected
+        setting = self.table.selected
         assert setting and setting.file
         await self._remove(setting.removal, setting.file)
 
@@ -119,7 +119,7 @@ class SettingsScreen(KeyedScreen):
         of_keys = () if self.deck.mirror.remote else self.deck.preferences.problems
         mistakes = (Line(text(each), text("▲ ", WARN)) for each in of_keys)
         self._tell([*problem_lines(overview), *mistakes])
-        self.values.update(overview)
+        self.table.update(overview)
 
     def _tell(self, lines: list[Line]) -> None:
         self._problems.display = bool(lines)
@@ -127,10 +127,10 @@ class SettingsScreen(KeyedScreen):
         self._problems.refresh(layout=True)
 
     def _redraw(self) -> None:
-        self._detail.show(list(setting_lines(self.values.selected)) if self.values.selected else [])
+        self._detail.show(list(setting_lines(self.table.selected)) if self.table.selected else [])
         self.footer.redraw()
 
     def _hints(self) -> tuple[list[Content], Content]:
-        if self.values.filtering:
+        if self.table.filtering:
             return [hint("enter", "keep the filter"), hint("esc", "clear it")], text("")
         return super()._hints()
