@@ -32,6 +32,16 @@ def test_a_crash_leaves_no_second_branch_no_git_and_no_half_made_worktree(world)
     assert not smudge.waiting() and "2-main" not in world.git("worktree", "list")
 
 
+def test_what_a_check_of_the_base_wrote_before_a_crash_does_not_land(world, gate):
+    check = f"sh -c 'touch litter; test -f {world.root}/again || {gate.command}'"
+    task = world.submit("$ touch new", checks=(check,))
+    gate.reached()
+    world.kill_daemon()
+    (world.root / "again").touch()
+    world.run("$ touch other", checks=(check,))  # so that the base is not checked again
+    assert world.wait(world.call(commands.Retry(task.id))).changed_files == ("new",)
+
+
 def test_a_deleted_worktree_is_no_deletion_and_a_full_disk_gets_no_landing(world):
     task = world.run('$ here=$PWD; rm -rf "$here"; mkdir "$here"; touch "$here/new"', land=True)
     assert task.status == "failed" and "move the folder away" in task.message

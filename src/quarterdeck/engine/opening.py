@@ -19,10 +19,12 @@ async def open_workspace(run: TaskRun, name: str) -> Workspace:
             raise Halt(Reason.INSTANCE_BUSY, f"A terminal is open in its worktree. {advice}")
         worktree.recover()
         # A merge replaces the files, and checks that a crash cut short may have written here.
-        if target := package.merge_in or (package.awaits_checks and package.commit):
+        littered = package.awaits_checks or (worktree.littered and not package.by_hand)
+        if target := package.merge_in or (littered and package.commit):
             await run.preserve(package, worktree)
             await worktree.reset(target)
             _take_merge(run, name)
+        worktree.forget_test()
         return worktree
     if package.workspace:
         run.log(name, "note", "The worktree is gone: starting again from its last commit.")
@@ -32,6 +34,7 @@ async def open_workspace(run: TaskRun, name: str) -> Workspace:
     _take_merge(run, name)
     commit = run.task.package(name).commit
     assert commit
+    await run.context.state.database.flushed()  # or a crash leaves a worktree of no task at work
     worktree = await run.new_worktree(name, commit, package.folder)
     run.update_package(name, workspace=worktree.path)
     return worktree

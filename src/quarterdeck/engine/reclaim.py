@@ -34,9 +34,9 @@ async def _release(run: TaskRun, package: Package) -> None:
     commit = package.commit
     if isinstance(worktree := await run.workspace(package), Worktree) and commit:
         worktree.recover()
-        edits = await run.preserve(package, worktree)
+        edits, littered = await run.preserve(package, worktree), worktree.littered
         await worktree.retire(commit, run.context.spares)
-        if package.status is not Status.SUCCEEDED and not package.awaits_checks:
+        if package.status is not Status.SUCCEEDED and not (package.awaits_checks or littered):
             commit = edits or commit  # a retry goes on from the agent's unfinished work
     else:
         await forget_missing(await run.repository(), run.context.home.folder("worktrees"))

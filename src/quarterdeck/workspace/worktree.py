@@ -29,6 +29,7 @@ class Worktree(Workspace):
         super().__init__(repository, path, ref, _admin_folder(repository, path))
         self.submodules = Submodules(repository, self.git, path, self.admin)
         self._aside = f"{path}.aside"
+        self._testing = self.admin / "quarterdeck-testing"
 
     @classmethod
     async def create(
@@ -36,17 +37,18 @@ class Worktree(Workspace):
     ) -> "Worktree":
         """Anything at `path` is replaced, so it must hold nobody's work."""
         await remove_folder(path)
-        async with repository.worktrees_lock:
-            # Twice forced, it takes over the entry of a worktree that was deleted or half made.
-            options = ("--quiet", "--force", "--force", "--detach", "--no-checkout")
-            await repository.git.run("worktree", "add", *options, path, commit)
-        worktree = cls(repository, path, ref)
-        worktree._write_excludes(TOOL_CACHES)
         try:
+            async with repository.worktrees_lock:
+                # Twice forced, it takes over the entry of a worktree that was deleted or half made.
+                options = ("--quiet", "--force", "--force", "--detach", "--no-checkout")
+                await repository.git.run("worktree", "add", *options, path, commit)
+            worktree = cls(repository, path, ref)
+            worktree._write_excludes(TOOL_CACHES)
             spares.take(repository.git_dir, path, worktree.admin / "index")
             await worktree.restore_tracked(commit)
         except BaseException:
-            await worktree.remove()
+            async with repository.worktrees_lock:
+                await remove_unused(Path(path))
             raise
         return worktree
 
@@ -68,6 +70,7 @@ class Worktree(Workspace):
     @asynccontextmanager
     async def under_test(self, commit: str) -> AsyncIterator[None]:
         """The agent's ignored files will not land, so the checks do not get to see them."""
+        self._testing.touch()
         self._move(self._read("left"), self.path, self._aside)
         try:
             yield
@@ -153,6 +156,14 @@ class Worktree(Workspace):
             raise QuarterdeckError("bad_workspace", f"{problem}. {advice}")
         _admin_folder(self.repository, self.path)
 
+    @property
+    def littered(self) -> bool:
+        """Checks were cut short here, and what they wrote has not been taken away."""
+        return self._testing.exists()
+
+    def forget_test(self) -> None:
+        self._testing.unlink(missing_ok=True)
+
     def recover(self) -> None:
         """For use when nothing runs here, after something may have been killed."""
         (self.admin / "index.lock").unlink(missing_ok=True)
@@ -177,6 +188,7 @@ class Worktree(Workspace):
     async def _after_test(self, commit: str) -> None:
         if (found := await survey(self.git)).dirty:
             await self.reset(commit)
+        self.forget_test()
         self._note_ignored(found.ignored)
         await self.note_installed()
         self._move(self._read("left"), self._aside, self.path)
