@@ -31,7 +31,7 @@ TaskPlugin=task/none
 SelectType=select/cons_tres
 SelectTypeParameters=CR_CPU
 SlurmdParameters=config_overrides
-SchedulerParameters=sched_min_interval=0,sched_interval=1
+SchedulerParameters=sched_min_interval=0,sched_interval=1,batch_sched_delay=0
 ReturnToService=2
 KillWait=2
 NodeName=n1 NodeHostname={host} NodeAddr=127.0.0.1 Port=6821 CPUs=2 RealMemory=4000

@@ -19,7 +19,7 @@ TODO = """\
 - [ ]
 
 ---
-1. Fix #12
+1.\xa0Fix #12
 """
 EXPORT = "Add CSV export, which\nmust stream\n- with a header\n\n```sh\n# try it\n```"
 

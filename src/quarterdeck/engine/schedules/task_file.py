@@ -34,6 +34,7 @@ def read(file: str) -> Entries:
     if name.endswith(".toml") or any(_ANY_HEADER.fullmatch(line) for line in lines):
         entries = _tables(text, lines)
     else:
+        lines = text.replace("\xa0", " ").split("\n")  # as in a list pasted from a web page
         entries = _prose(lines, must_be_list=name.endswith((".md", ".markdown")))
     _require_count(len(entries))
     return entries
