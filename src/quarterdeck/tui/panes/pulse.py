@@ -32,7 +32,10 @@ class Pulse:
         )
         if wanted == self._watched:
             return
+        outdated = self._step or self._loads
         self._watched, self._step, self._loads = wanted, "", {}
+        if outdated:
+            self._changed()
         self._owner.workers.cancel_group(self._owner, "steps")
         self._owner.workers.cancel_group(self._owner, "load")
         if wanted:
