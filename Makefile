@@ -13,7 +13,7 @@ MORE_NPM := node@24.24.0 @moonshot-ai/kimi-code@2.11.1 @mimo-ai/cli@0.1.15 \
 	@xai-official/grok@1.0.41 @qwen-code/qwen-code@0.24.4 @github/copilot@1.0.102
 MORE_PYPI := deepseek-harness-runtime-bin==0.2.1rc2
 
-.PHONY: docs run demo agents test test-agents lint bench soak snapshots
+.PHONY: docs run demo agents test test-agents lint bench soak release-state snapshots
 
 run: $(VENV)/.app
 	$(BIN)/qd
@@ -52,6 +52,9 @@ bench: $(VENV)/.dev
 soak: $(VENV)/.dev
 	$(BIN)/python -m tests.faults
 	$(BIN)/python -m tests.faults.endurance
+
+release-state: $(VENV)/.dev
+	$(BIN)/python -m tests.faults.release
 
 snapshots: $(VENV)/.dev
 	$(BIN)/pytest -q --snapshot-update -k snapshot
