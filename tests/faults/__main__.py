@@ -21,27 +21,35 @@ def main():
     parser.add_argument("--seed", type=int, default=1, help="the first one")
     parser.add_argument("--kills", type=int, default=1000, help=f"{KILLS_PER_SEED} for each seed")
     parser.add_argument("--others", type=int, default=2, help="of each other fault, for each seed")
-    parser.add_argument("--outside", help=argparse.SUPPRESS)
+    parser.add_argument("--disk", type=Path, help=argparse.SUPPRESS)
     options = parser.parse_args()
-    mounts = os.readlink("/proc/self/ns/mnt")
-    if options.outside in (None, mounts):
-        # The small disks are mounted where no other process sees them.
-        unshare = ["unshare", "--mount", *["--map-root-user"] * bool(os.getuid())]
-        os.execvp("unshare", [*unshare, *sys.orig_argv, f"--outside={mounts}"])
+    if not options.disk:
+        return on_a_small_disk()
     tally, failed = Counter(), []
     for seed, done in enumerate(range(0, options.kills, KILLS_PER_SEED), options.seed):
         kills = min(KILLS_PER_SEED, options.kills - done)
-        if not survives(seed, kills, options.others, tally):
+        if not survives(options.disk / str(seed), seed, kills, options.others, tally):
             failed.append(seed)
         print(f"To seed {seed}:", *(f"{n} {what}" for what, n in sorted(tally.items())), sep="  ")
     print(f"FAILED with the seeds {failed}" if failed else "Every invariant held.")
     return bool(failed)
 
 
-def survives(seed, kills, others, tally):
+def on_a_small_disk():
+    """The same command line, with a tmpfs that no other process sees, and as the same user."""
+    outer, inner = ["unshare", "--mount"], []
+    if os.getuid():
+        outer += ["--map-root-user"]
+        inner += ["unshare", f"--map-user={os.getuid()}", f"--map-group={os.getgid()}"]
+    mount = ["sh", "-c", f'mount -t tmpfs -o size={DISK} tmpfs "$0" && exec "$@"']
+    with tempfile.TemporaryDirectory(prefix="qd-disk-") as disk:
+        again = [sys.executable, "-m", __package__, *sys.argv[1:], f"--disk={disk}"]
+        return subprocess.run([*outer, *mount, disk, *inner, *again]).returncode
+
+
+def survives(disk, seed, kills, others, tally):
     notes = Path(tempfile.mkdtemp(prefix=f"qd-faults-{seed}-"))
-    (disk := notes / "disk").mkdir()
-    subprocess.run(["mount", "-t", "tmpfs", "-o", f"size={DISK}", "tmpfs", disk], check=True)
+    disk.mkdir()
     run = Run(disk, notes, seed, long=kills == KILLS_PER_SEED)
     try:
         run.go(kills, others)
@@ -51,7 +59,7 @@ def survives(seed, kills, others, tally):
         return False
     finally:
         tally.update(run.tally)
-        subprocess.run(["umount", "--lazy", disk], check=True)
+        shutil.rmtree(disk, ignore_errors=True)
     shutil.rmtree(notes)
     return True
 

@@ -65,7 +65,7 @@ def fill_disk(run):
 
     In the long run, the daemon may then die with all that it could not save.
     """
-    assert os.path.ismount(run.world.root), "only a disk of the run's own is filled"
+    assert shutil.disk_usage(run.world.root).total < 1 << 27, "only the run's own disk is filled"
     _soon(lambda: _agents(run))
     with open(filler := run.world.root / "filler", "wb", buffering=0) as file:
         room = shutil.disk_usage(run.world.root).free - (FLOOR_MB << 19)

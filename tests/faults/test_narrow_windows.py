@@ -5,8 +5,13 @@ import shutil
 from contextlib import closing
 
 import psutil
+import pytest
 
+from quarterdeck.model.errors import QuarterdeckError
+from quarterdeck.model.task import Task
 from quarterdeck.protocol import commands
+from quarterdeck.protocol.message_commands import Send
+from quarterdeck.store.database import Database
 from quarterdeck.store.logs import Logs
 from quarterdeck.system.process import Launcher, Program
 from tests.faults.invariants import open_database
@@ -40,6 +45,29 @@ def test_what_a_check_of_the_base_wrote_before_a_crash_does_not_land(world, gate
     (world.root / "again").touch()
     world.run("$ touch other", checks=(check,))  # so that the base is not checked again
     assert world.wait(world.call(commands.Retry(task.id))).changed_files == ("new",)
+
+
+def test_a_crash_in_a_further_turn_books_that_turn_too(world, gate):
+    further = Gate(world.root, "further")
+    task = world.submit(f"$ test -f once || {{ touch once; {gate.command}; }}")
+    gate.reached()
+    world.call(Send(task.id, f"$ {further.command}"))
+    gate.open()
+    further.reached()
+    world.kill_daemon()
+    assert world.wait(task).spend.unpriced == 2
+
+
+async def test_a_write_that_finds_no_room_says_so_and_is_stored_later(tmp_path):
+    database = await Database.open(tmp_path / "db")
+    await database._writer.execute_fetchall("PRAGMA max_page_count = 1")
+    written = database.write([task := Task(1, "Long " * 10_000, "/shop", 0, ())])
+    with pytest.raises(QuarterdeckError, match="disk is full"):
+        await database.unless_stuck(asyncio.shield(written), 0, "")
+    await database._writer.execute_fetchall("PRAGMA max_page_count = 100000")
+    await written
+    assert await database.held_up() is None and await database.task(1) == task
+    await database.close()
 
 
 def test_a_deleted_worktree_is_no_deletion_and_a_full_disk_gets_no_landing(world):

@@ -68,13 +68,13 @@ def test_each_invariant_notices_its_own_fault(world, tmp_path_factory):
         "the_database_is_intact": lambda: sql(SPOIL_AN_INDEX),
         "nothing_fails_unexplained": lambda: operator.internal_errors.append("KeyError"),
     }.items():
-        assert invariant not in invariants.violations(operator)
         spoil()
         assert invariant in invariants.violations(operator)
         while strays:
             strays.pop().communicate()
         shutil.rmtree(world.root)
         shutil.copytree(whole, world.root)
+    assert invariants.violations(operator) == {}
 
 
 def test_the_endurance_run_notices_a_leak_and_not_a_cache():
