@@ -6,7 +6,7 @@ from quarterdeck.model.errors import Refused
 from quarterdeck.model.plan import Request
 from quarterdeck.model.schedule import When
 from quarterdeck.protocol import schedule_commands as commands
-from quarterdeck.protocol.commands import ListTasks
+from quarterdeck.protocol.commands import ListTasks, Ping
 
 YES = ("--native", "--yes")
 
@@ -14,6 +14,7 @@ YES = ("--native", "--yes")
 def test_a_time_fires_once_though_the_daemon_is_killed_and_replaced(world):
     world.call(commands.AddSchedules((world.plan("$ touch a"),), When("at", "+1s")))
     world.kill_daemon()
+    world.call(Ping())  # unlike a stream, a call gets past a daemon that is still dying
     with closing(world.client.stream(commands.WatchSchedules())) as lists:
         next(rows for rows in lists if rows[0].last_word in ("succeeded", "interrupted"))
     world.call(commands.AddSchedules((world.plan("$ touch b"),), When("cron", "@yearly")))

@@ -127,8 +127,9 @@ async def test_a_firing_that_cannot_be_stored_stores_no_task_and_fires_after_a_r
         with pytest.raises(QuarterdeckError, match="Cannot save"):
             await bench.at("06-01T13:00")
         assert database.execute("SELECT count(*) FROM tasks").fetchall() == [(0,)]
+        await bench.engine.close()  # or its writer may hold the lock
         database.execute("DROP TRIGGER refusal")
-    await bench.restart()
+    await bench.start()
     assert await bench.at("06-01T13:01") == 1
     await bench.restart()
     await bench.engine.set_paused(False, command())  # no client has lent an environment
