@@ -9,6 +9,8 @@ import tempfile
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+import pytest
+
 from tests.support.needs import missing, need
 from tests.support.polling import eventually
 
@@ -122,7 +124,7 @@ class Cluster:
 def cluster(enter=None):
     """`enter` is the command that leads into a namespace which is there already."""
     if os.getuid():
-        missing("slurmd needs root")
+        pytest.skip("slurmd needs root")
     with ExitStack() as stack:
         # Not under pytest's folders: munged wants a path that all may walk.
         root = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="slurm-")))
