@@ -72,6 +72,7 @@ def test_each_invariant_notices_its_own_fault(world, tmp_path_factory):
         assert invariant in invariants.violations(operator)
         while strays:
             strays.pop().communicate()
+        operator.internal_errors.clear()
         shutil.rmtree(world.root)
         shutil.copytree(whole, world.root)
     assert invariants.violations(operator) == {}
