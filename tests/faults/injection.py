@@ -16,6 +16,7 @@ from quarterdeck.protocol.connect import connect
 from quarterdeck.protocol.schedule_commands import AddSchedules, ListSchedules
 from tests.faults.invariants import open_database
 from tests.faults.rig import STEPS
+from tests.faults.workload import CHECK
 from tests.support.world import QD
 
 FLOOR_MB = 16
@@ -51,7 +52,7 @@ def kill_client(run):
     env = world.env | {"PYTHONPATH": os.environ.get("PYTHONPATH", "")}
     clients = [
         subprocess.Popen([QD, *arguments], cwd=world.project, env=env, **quiet)
-        for arguments in (submit, ["log", newest, "-f"])
+        for arguments in ([*submit, f"--check={CHECK}"], ["log", newest, "-f"])
     ]
     for client in clients:
         _soon(lambda client=client: client.poll() is not None or _has_a_socket(client.pid))
