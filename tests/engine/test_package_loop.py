@@ -189,6 +189,8 @@ def test_the_repositorys_hooks_never_run(world):
         hook = world.project / ".git/hooks" / name
         hook.write_text(f"#!/bin/sh\ntouch {world.root}/hook-ran\n")
         hook.chmod(0o755)
+        world.git("config", "--add", "hook.mine.event", name)  # read by git 2.54 and later
+    world.git("config", "hook.mine.command", str(hook))
     assert world.run("$ touch new", land=True).landed
     assert not (world.root / "hook-ran").exists()
 

@@ -62,6 +62,20 @@ def test_a_project_in_a_subfolder_of_a_linked_worktree_with_spaces_and_cjk(sandb
     ).exists()
 
 
+def test_sha256_and_reftable(sandboxed):
+    world = sandboxed
+    world.project = world.root / "modern"
+    world.env["GIT_DEFAULT_REF_FORMAT"] = "reftable"  # read by git 2.45 and later
+    world.git("init", "-q", "--object-format=sha256", str(world.project), cwd=world.root)
+    world.commit({"first": ""})
+    task = world.run("$ touch new; git add new; git commit -m Mine; git log -2 | grep Change")
+    assert task.status == "succeeded", task.message
+    world.git("revert", "--no-commit", "HEAD")
+    assert "A revert is in progress" in world.call(commands.Land(task.id)).message
+    world.git("revert", "--abort")
+    assert len(world.call(commands.Land(task.id)).landing.commit) == 64
+
+
 def test_a_sparse_checkout_gives_the_agent_every_file(world):
     world.commit({"a/one": "", "b/two": ""})
     world.git("sparse-checkout", "set", "a")

@@ -11,10 +11,10 @@ from quarterdeck.workspace.repository import Repository
 
 _OPERATIONS = {
     "MERGE_HEAD": "merge",
-    "CHERRY_PICK_HEAD": "cherry-pick",
-    "REVERT_HEAD": "revert",
     "rebase-apply": "rebase or `git am`",
 }
+# These are refs, and so no files in a reftable repository.
+_OPERATION_REFS = {"CHERRY_PICK_HEAD": "cherry-pick", "REVERT_HEAD": "revert"}
 # During these HEAD is detached, and the file names the branch that git will come back to.
 _DETACHED_FROM = {
     "rebase-merge/head-name": "rebase",
@@ -51,6 +51,10 @@ async def _fast_forward(repository: Repository, folder: str, commit: str, floor_
     admin = Path(await git.text("rev-parse", "--absolute-git-dir"))
     for name, operation in _OPERATIONS.items():
         if (admin / name).exists():
+            raise _busy(operation, folder)
+    found = await git.text("cat-file", "--batch-check", stdin="\n".join(_OPERATION_REFS))
+    for name, operation in _OPERATION_REFS.items():
+        if f"{name} missing" not in found:
             raise _busy(operation, folder)
     if shutil.disk_usage(folder).free < floor_mb << 20:  # git would stop with half of it written
         problem = f"Under {floor_mb:,} MB is free in {folder}. Make room, then try again."

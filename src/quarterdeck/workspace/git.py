@@ -11,7 +11,9 @@ from quarterdeck.system import tree
 from quarterdeck.system.environment import Environment, find_program, for_child
 from quarterdeck.system.process import GRACE_SECONDS, Finished, Launcher, Program
 
+_EVENTS = ("post-checkout", "post-index-change", "post-merge", "reference-transaction")
 _SETTINGS = (
+    *(f"hook.{event}.enabled=false" for event in _EVENTS),  # hooksPath misses those in settings
     *("core.hooksPath=/dev/null", "core.fsmonitor=false", "core.quotePath=false"),
     *("gc.auto=0", "maintenance.auto=false", "submodule.recurse=false", "core.safecrlf=false"),
 )

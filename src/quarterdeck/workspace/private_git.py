@@ -21,6 +21,8 @@ def private_git(worktree: Worktree, scratch: str) -> tuple[Overlay, ...]:
     for name in ("HEAD", "commondir", "gitdir", "index"):
         with suppress(FileNotFoundError):
             shutil.copy2(worktree.admin / name, admin)
+    with suppress(FileNotFoundError):  # where such a repository keeps the real HEAD
+        shutil.copytree(worktree.admin / "reftable", os.path.join(admin, "reftable"))
     os.makedirs(os.path.join(scratch, "objects", "info"))
     with open(os.path.join(scratch, "objects", "info", "alternates"), "w") as alternates:
         alternates.write(f"{_REAL}/objects\n")

@@ -32,6 +32,7 @@ class Merge:
 class Repository:
     def __init__(self, git: Git, git_dir: str, config: dict[str, str]) -> None:
         self.git_dir, self.config = git_dir, config
+        git = git.at(git.cwd, *_hooks_off(config))
         self.outside = git.with_variables(_missing_identity(git, config))  # bound to no folder
         self.git = self.outside.at(git_dir, f"--git-dir={git_dir}")
         # git's own bookkeeping of worktrees fails when one is added as another is removed.
@@ -131,7 +132,8 @@ class Repository:
             return []
         paths = [f":(top,literal){name}" for name in files]
         pattern = "^(<<<<<<<|>>>>>>>) [0-9a-f]{40}"  # merge-tree labels each side by its commit
-        found = await self.git.fields("grep", "-lE", pattern, commit, "--", *paths, ok=(0, 1))
+        options = ("--no-color", "-lE", pattern)
+        found = await self.git.fields("grep", *options, commit, "--", *paths, ok=(0, 1))
         return [entry.partition(":")[2] for entry in found]
 
     def diff(self, old: str, new: str) -> AsyncGenerator[str, None]:
@@ -228,6 +230,12 @@ def _remember(commit: str, tree: str) -> str:
         _trees.clear()
     _trees[commit] = tree
     return tree
+
+
+def _hooks_off(config: dict[str, str]) -> list[str]:
+    """git 2.54 runs hooks that its settings declare, and can turn them off only by name."""
+    hooks = (key for key in config if key.startswith("hook.") and key.endswith(".event"))
+    return [word for key in hooks for word in ("-c", f"{key.removesuffix('event')}enabled=false")]
 
 
 def _missing_identity(git: Git, config: dict[str, str]) -> dict[str, str]:
