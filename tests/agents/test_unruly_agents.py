@@ -64,6 +64,29 @@ async def test_an_exit_is_explained_by_the_end_of_stderr(world, protocol):
     assert "status 7" in end.message and "out of cheese" in end.message and len(end.message) < 2200
 
 
+@pytest.mark.parametrize(
+    ("error", "result", "reason"),
+    [
+        ("", {"terminal_reason": "completed"}, None),
+        ("", {"terminal_reason": "hook_stopped"}, Reason.AGENT_FAILED),
+        ("cloud_credential_error", {"is_error": True}, Reason.LOGIN_REQUIRED),
+    ],
+)
+async def test_claudes_rarer_endings(world, error, result, reason):
+    moved = {"type": "system", "subtype": "model_refusal_fallback", "fallback_model": "other"}
+    code = says(moved, {"type": "assistant", "error": error}, RESULT | result, IDLE)
+    end = await run(world, "claude", code, host := Recorder())
+    assert end.failure is reason and "moved to other" in host.notes[0]
+
+
+async def test_an_answer_of_codex_can_come_in_parts(world):
+    said = {"commentary": "Looking", "partial_answer": "One", "final_answer": "Two"}
+    items = [{"type": "agentMessage", "id": k, "phase": k, "text": v} for k, v in said.items()]
+    done = [{"method": "item/completed", "params": {"threadId": "T", "item": i}} for i in items]
+    code = f"{CODEX_OPENING}{says(*done, CODEX_END)}sys.stdin.read()"
+    assert (await run(world, "codex", code, Recorder())).answer == "One\n\nTwo"
+
+
 async def test_malformed_lines_are_noted_and_skipped(world):
     junk = "os.write(1, b'{oops\\n\\xff\\xfe\\n[1]\\n' + b'[' * 100_000 + b'\\n' + b'x\\n' * 500)\n"
     host = Recorder()

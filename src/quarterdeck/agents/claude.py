@@ -28,6 +28,8 @@ _FLAGS = (
 _WITHOUT_KEYS = os.path.join(os.path.dirname(__file__), "vendors", "claude-shell.sh")
 _OWN_FILES = ("CLAUDE.md", ".claude/CLAUDE.md")
 _READ_NESTED = "Before you work in a subfolder, read its CLAUDE.md or AGENTS.md if it has one."
+_FINISHED = ("", "completed", "stop_hook_prevented")  # others can come with no error
+_LOGIN_ERRORS = ("authentication_failed", "oauth_org_not_allowed", "cloud_credential_error")
 _COMMAND_OR_MENTION = re.compile(r"\A\s*/|(?<!\w)@")
 
 
@@ -121,6 +123,9 @@ class ClaudeAdapter(Peer):
                 self._opened(message)
             case "system", "api_retry":
                 self._retrying(message)
+            case "system", "model_refusal_fallback":
+                model = message["fallback_model"].text
+                self.host.note(f"Its model refused, and Claude Code moved to {model}.")
             case "system", "session_state_changed":
                 self._state_changed(message["state"].text)
             case "rate_limit_event", _:
@@ -234,14 +239,16 @@ class ClaudeAdapter(Peer):
             self.host.usage_so_far(now)
 
     def _outcome(self, result: Fields) -> TurnEnd:
-        said = result["result"].text
+        said, ending = result["result"].text, result["terminal_reason"].text
         if not result["is_error"]:
-            return TurnEnd(said)
+            if ending in _FINISHED:
+                return TurnEnd(said)
+            return failures.failed(self.turn, f"its turn ended as {ending!r}. {said}")
         cause = said or " ".join(e.text for e in result["errors"]) or result["subtype"].text
         status = result["api_error_status"].count
         if "No conversation found" in cause:
             return failures.session_lost(self.turn, cause)
-        if status == 401 or self._error == "authentication_failed":
+        if status == 401 or self._error in _LOGIN_ERRORS:
             return failures.login_required(self.turn, cause, LOGIN)
         if status == 429 or self._error in ("rate_limit", "billing_error"):
             return failures.usage_limit(self.turn, cause)

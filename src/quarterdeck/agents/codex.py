@@ -54,6 +54,7 @@ class CodexAdapter(RpcPeer):
         self._changes: dict[str, Fields] = {}  # of the edits under way, by item
         self._offered: list[str] = []  # models
         self._answer = ""
+        self._parts: list[str] = []  # what it has marked as part of the answer
         self._open_questions = 0
         self._rejections = 0
         self._steering: dict[asyncio.Future[bool], str] = {}  # not in the conversation yet
@@ -214,9 +215,12 @@ class CodexAdapter(RpcPeer):
                 self._open_questions += 1
                 self.spawn(f"questions {next(self._ids)}", partial(self._ask, item["questions"]))
             case "agentMessage":
-                self._answer = item["text"].text
+                text = item["text"].text
+                self._answer = "\n\n".join([*self._parts, text])
+                if item["phase"].text == "partial_answer":
+                    self._parts.append(text)
                 if item_id not in self.spoken:
-                    self.speak(item_id, self._answer)
+                    self.speak(item_id, text)
 
     def _turn_completed(self, thread: str, turn: Fields) -> None:
         self._active.pop(thread, None)

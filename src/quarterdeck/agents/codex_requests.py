@@ -26,7 +26,7 @@ async def reply_to(method: str, params: Fields, changes: Fields, host: Host) -> 
             return {"permissions": wanted.raw if granted else {}, "scope": "turn"}
         case "mcpServer/elicitation/request":
             server = f"MCP server {params['serverName'].text}"
-            if params["url"] or params["requestedSchema"]["properties"]:
+            if params["mode"].text != "form" or params["requestedSchema"]["properties"]:
                 host.note(f"Declined a form from the {server}: {params['message'].text}")
                 return {"action": "decline"}
             detail = f"{params['message'].text}\n{params['_meta']['tool_params'].shown(2)}"

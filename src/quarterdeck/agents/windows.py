@@ -13,8 +13,10 @@ def of_claude(info: Fields) -> list[Window]:
         name: (100 * (window["utilization"].number or 0), window["resetsAt"].number)
         for name, window in info["unifiedWindows"].members().items()
     }
-    if info["status"].text == "rejected":
-        used[info["rateLimitType"].text or "limit"] = 100, info["resetsAt"].number
+    # Only this one window is documented; the list above is not.
+    share = 1 if info["status"].text == "rejected" else info["utilization"].number
+    if share is not None:
+        used[info["rateLimitType"].text or "limit"] = 100 * share, info["resetsAt"].number
     found = [Window("", _NAMES.get(name, one_line(name, 30)), *rest) for name, rest in used.items()]
     return found[-MAX_WINDOWS:]
 
