@@ -20,6 +20,7 @@ from quarterdeck.agents.contract import Adapter, Starter, TurnEnd
 from quarterdeck.agents.fields import Fields
 from quarterdeck.model.plan import Capabilities
 from quarterdeck.model.text import duration
+from quarterdeck.system.paths import write_private
 
 if TYPE_CHECKING:
     import httpx
@@ -158,9 +159,7 @@ class ApiAdapter(Adapter):
         return text.replace(self._key, "(the key)") if self._key else text
 
     def _remember(self) -> None:
-        draft = self._file.with_suffix(".new")
-        draft.write_text(json.dumps(self._messages))
-        draft.replace(self._file)
+        write_private(str(self._file), json.dumps(self._messages).encode())
 
 
 async def _events(response: "httpx.Response") -> AsyncIterator[Fields]:

@@ -55,14 +55,7 @@ def released(run: TaskRun, task: Task, packages: Collection[str]) -> tuple[Task,
     """The task with those of them that are parked in the queue again, and their closed items."""
     parked = [package for package in task.parked if package.id in packages]
     for package in parked:
-        going_on = replace(
-            package,
-            status=Status.QUEUED,
-            reason=None,
-            message="",
-            ended_at=None,
-            by_hand=package.reason is Reason.HAND_OFF,
-        )
+        going_on = replace(progress.queued(package), by_hand=package.reason is Reason.HAND_OFF)
         task = progress.updated(task, going_on)
     task = mail.tried_again(task) if parked else task
     names = {package.id for package in parked}
@@ -73,7 +66,8 @@ def _with_raises(run: TaskRun, package_id: str, item: Approval) -> Approval:
     budgets, asking = run.context.budgets, (run.task, run.task.package(package_id))
     short = budgets.short(*asking, run.route(package_id))
     raises = tuple(budgets.raises(*asking, run.route(package_id)))
-    more = [f"{b.name} by {round_dollars(r.nano)}" for b, r in zip(short, raises, strict=True)]
+    pairs = zip(short, raises, strict=True)
+    more = [f"{budget.name} budget by {round_dollars(by.nano)}" for budget, by in pairs]
     offer = f"Allow raises {' and '.join(more)}." if more else "Allow goes on."
     detail = f"{item.detail}\n\n{offer} Deny gives up; the work so far is kept."
     if short and all(budget.period for budget in short):

@@ -14,6 +14,7 @@ from genai_prices.update_prices import DEFAULT_UPDATE_URL
 
 from quarterdeck.model.errors import QuarterdeckError
 from quarterdeck.model.money import NANO, Call
+from quarterdeck.system.paths import write_private
 
 MAX_BYTES = 32 << 20
 
@@ -97,9 +98,7 @@ def download(folder: str, url: str | None) -> int:
     models = sum(len(provider.models) for provider in _parse(bytes(content)).providers)
     if not models:
         raise QuarterdeckError("no_prices", f"{url} lists no model.")
-    new = _file(folder).with_suffix(".new")
-    new.write_bytes(content)
-    new.replace(_file(folder))
+    write_private(str(_file(folder)), bytes(content))
     return models
 
 

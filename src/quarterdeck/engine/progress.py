@@ -110,19 +110,17 @@ def failure(task: Task) -> Halt | None:
     return None
 
 
+def queued(package: Package) -> Package:
+    """With nothing left of why it had stopped."""
+    return replace(package, status=Status.QUEUED, reason=None, message="", ended_at=None)
+
+
 def requeued(task: Task, rounds: int) -> Task:
     """Every unfinished package in the queue again, with fresh rework rounds."""
     packages = tuple(
         package
         if package.status is Status.SUCCEEDED or task.winner not in (None, package.id)
-        else replace(
-            package,
-            status=Status.QUEUED,
-            reason=None,
-            message="",
-            rounds_left=rounds,
-            ended_at=None,
-        )
+        else replace(queued(package), rounds_left=rounds)
         for package in task.packages
     )
     return replace(

@@ -70,16 +70,7 @@ def reopened(task: Task, package: Package, rounds: int) -> Package:
     """Ready for another turn of its agent."""
     if package.awaits_checks and not task.in_place:  # drop what the interrupted checks wrote
         package = replace(package, merge_in=package.commit)
-    return replace(
-        package,
-        status=Status.QUEUED,
-        reason=None,
-        message="",
-        ended_at=None,
-        rounds_left=rounds,
-        awaits_checks=False,
-        by_hand=False,
-    )
+    return replace(progress.queued(package), rounds_left=rounds, awaits_checks=False, by_hand=False)
 
 
 def with_final_merge(task: Task, changing: Package) -> Task:

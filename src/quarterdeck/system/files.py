@@ -1,10 +1,11 @@
-"""File operations that are too slow for the event loop."""
+"""Removing and measuring folders, and telling where a path leads."""
 
 import asyncio
 import os
 import shutil
 import sys
 from contextlib import suppress
+from pathlib import Path
 
 
 async def remove_folder(path: str) -> None:
@@ -25,6 +26,11 @@ def _remove(path: str) -> None:
                 with suppress(OSError):
                     os.chmod(folder, 0o700)
     shutil.rmtree(path, ignore_errors=True)
+
+
+def leads_within(path: Path, folder: str) -> bool:
+    """With the links of both resolved."""
+    return path.resolve().is_relative_to(Path(folder).resolve())
 
 
 def size_on_disk(path: str) -> int:

@@ -7,6 +7,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from quarterdeck.model.status import Halt, Reason
+from quarterdeck.system.files import leads_within
+from quarterdeck.system.paths import write_private
 from quarterdeck.workspace.git import Git
 from quarterdeck.workspace.installed import fingerprint
 from quarterdeck.workspace.worktree import Worktree
@@ -49,8 +51,7 @@ def copy_files(names: Iterable[str], source: str, destination: str) -> list[str]
 def note_copies(worktree: Worktree) -> None:
     """Before an agent starts. A note from a turn that was cut short stands. It blocks."""
     if worktree.copied and not (note := worktree.admin / _NOTE).exists():
-        note.with_suffix(".new").write_text(json.dumps(_fingerprints(worktree)))
-        note.with_suffix(".new").replace(note)
+        write_private(str(note), json.dumps(_fingerprints(worktree)).encode())
 
 
 def restore_copies(worktree: Worktree, source: str) -> list[str]:
@@ -75,5 +76,5 @@ def _fingerprints(worktree: Worktree) -> dict[str, str]:
 
 
 def _require_inside(path: Path, workspace: str, name: str) -> None:
-    if not path.resolve().is_relative_to(Path(workspace).resolve()):
+    if not leads_within(path, workspace):
         raise Halt(Reason.SETUP_FAILED, f"Cannot copy {name}: it leads out of the workspace.")

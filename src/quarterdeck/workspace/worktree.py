@@ -9,7 +9,7 @@ from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
 from quarterdeck.model.errors import QuarterdeckError
-from quarterdeck.system.files import remove_folder
+from quarterdeck.system.files import leads_within, remove_folder
 from quarterdeck.system.waiting import uninterrupted
 from quarterdeck.workspace.base import TOOL_CACHES, Workspace, stage, survey
 from quarterdeck.workspace.git import GitError
@@ -140,7 +140,7 @@ class Worktree(Workspace):
         if not (noted := self._read("installed")) or noted == await self._installed_state():
             return False
         for path in (Path(self.path, name) for name in self._installed()):
-            if not _is_within(path.parent, self.path):
+            if not leads_within(path.parent, self.path):
                 continue
             if path.is_dir() and not path.is_symlink():
                 await remove_folder(str(path))
@@ -208,7 +208,7 @@ class Worktree(Workspace):
         for name in (name.rstrip("/") for name in names):
             old, new = Path(source, name), Path(destination, name)
             # A check may have put a link in the way, and we are not in the sandbox.
-            inside = _is_within(old.parent, source) and _is_within(new.parent, destination)
+            inside = leads_within(old.parent, source) and leads_within(new.parent, destination)
             if inside and os.path.lexists(old):
                 if os.path.lexists(new):
                     os.makedirs(self._aside, exist_ok=True)
@@ -274,10 +274,6 @@ def _named_admin_folder(path: str) -> Path:
 def _pattern(name: str) -> str:
     """The ignore pattern that matches this path alone."""
     return "/" + re.sub(r"[\\*?\[ ]", r"\\\g<0>", name).replace("\n", "?")
-
-
-def _is_within(path: Path, folder: str) -> bool:
-    return path.resolve().is_relative_to(Path(folder).resolve())
 
 
 def _admin_folder(repository: Repository, path: str) -> Path:
