@@ -8,6 +8,7 @@ import pytest
 
 from quarterdeck.model.errors import Refused
 from quarterdeck.protocol import commands
+from quarterdeck.protocol.cost_commands import Prune
 from quarterdeck.protocol.review_commands import ReadDiff
 from tests.support.gate import Gate
 
@@ -193,3 +194,28 @@ def test_modes_that_contradict_each_other_are_refused(world):
             world.plan("Look", **options)
     with pytest.raises(Refused, match="nothing can keep sh"):
         world.plan("Look", read_only=True, in_place=True)
+
+
+def test_gc_and_prune_delete_only_branches_that_hold_nothing_but_a_landing(world):
+    def branches():
+        return set(world.git("branch", "--list", "qd/*", "--format=%(refname:short)").split())
+
+    plain, moved, in_use, lost = (world.run(f"$ touch f{n}", land=True) for n in range(4))
+    world.git("reset", "-q", "--hard", "HEAD~")
+    unlanded = world.run("$ touch g")
+    world.git("branch", "-f", moved.branch, "main")
+    world.git("switch", "-q", in_use.branch)
+    kept = {task.branch for task in (moved, lost, unlanded)}
+    assert "Deleted the branch of 1 landed task." in world.qd("gc").stdout
+    assert branches() == kept | {in_use.branch}
+
+    world.git("switch", "-q", "main")
+    world.git("reflog", "expire", "--expire=now", "--all")
+    world.git("gc", "-q", "--prune=now")
+    assert "f0" in diff(world, plain)
+    world.call(commands.Undo(plain.id))
+    assert world.git("rev-parse", plain.branch) == plain.result
+    world.call(Prune(0, dry_run=True))
+    assert in_use.branch in branches()
+    assert in_use.id in world.call(Prune(0))
+    assert branches() == kept | {plain.branch}

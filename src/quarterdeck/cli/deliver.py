@@ -93,7 +93,7 @@ def pull_request(
     as_json: bool, task: int, into: str | None, remote: str | None, draft: bool
 ) -> None:
     """Push a task's branch and open a pull request with its report, by `gh`."""
-    with progress(f"Offering task {task}", task):
+    with progress(f"Pull request for task {task}", task):
         offered = client().call(commands.OpenPullRequest(task, into, remote, draft))
     emit(as_json, public.task(offered), offered.pull_request or "")
 
@@ -102,7 +102,8 @@ def pull_request(
 @click.argument("tasks", type=ID, nargs=-1, metavar="[ID]...")
 @click.option("--dry-run", is_flag=True, help="Only show the disk use.")
 def reclaim(as_json: bool, tasks: tuple[int, ...], dry_run: bool) -> None:
-    """Remove landed worktrees and caches, or the named tasks' worktrees. No work is lost."""
+    """Remove landed worktrees, landed branches and caches, or the named tasks' worktrees."""
     with progress("Disk", RECLAIMING):
         use = client().call(commands.GetDisk() if dry_run else commands.Reclaim(tasks))
-    emit(as_json, to_builtins(use) | {"freed_bytes": use.freed_bytes}, render.disk(use))
+    done = {"freed_bytes": use.freed_bytes, "deleted_branches": use.deleted_branches}
+    emit(as_json, to_builtins(use) | done, render.disk(use))

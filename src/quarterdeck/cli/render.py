@@ -60,12 +60,12 @@ def task(task: Task, loads: Mapping[str, Load] = {}) -> str:
         "Task": [f"{task.id}  {task.title}"],
         "Status": [f"{task.glyph} {task.word}{reason}", *task.message.splitlines()],
         "Project": [task.project],
-        "Branch": [task.branch] if task.branch else [],
+        "Branch": [task.branch] if task.branch and not task.landed else [],
         "Packages": table(
             (
                 p.id,
                 p.agent,
-                f"{p.status.glyph} {p.status}",
+                f"{p.status.glyph} {p.status.replace('_', ' ')}",
                 count(p.attempts, "attempt"),
                 _remark(task, p),
             )
@@ -115,7 +115,10 @@ def disk(use: DiskUse) -> str:
     rows.append((size(use.spare_bytes), "spare worktrees", "for the next task to start from"))
     rows.append((size(use.cache_bytes), "package caches", ""))
     rows.append((size(use.free_bytes), "free", f"nothing starts below {size(use.floor_bytes)}"))
-    return table(rows) + (f"\nFreed {size(use.freed_bytes)}." if use.freed_bytes else "")
+    done = [f"Freed {size(use.freed_bytes)}."] * bool(use.freed_bytes)
+    if use.deleted_branches:
+        done.append(f"Deleted the branch of {count(use.deleted_branches, 'landed task')}.")
+    return "\n".join([table(rows), *done])
 
 
 def log(entries: Iterable[LogEntry], name_packages: bool) -> Iterator[str]:

@@ -17,6 +17,7 @@ from quarterdeck.engine import (
     budget_plans,
     closing,
     consent,
+    landed_branches,
     parking,
     progress,
     reclaim,
@@ -245,9 +246,12 @@ class Engine:
             await self.context.spares.clear()
             if not task_ids and not any(crew.jobs for crew in self._scheduler.crews.values()):
                 await remove_folder(self.context.home.folder("cache"))
+        with step(RECLAIMING, "Deleting landed branches"):
+            deleted = 0 if task_ids else await landed_branches.delete_all(self.context, env)
         self._scheduler.wake()
         after = await self.disk_use()
-        return replace(after, freed_bytes=max(0, before.bytes - after.bytes))
+        freed = max(0, before.bytes - after.bytes)
+        return replace(after, freed_bytes=freed, deleted_branches=deleted)
 
     async def wait(self, task_ids: tuple[int, ...]) -> list[Task]:
         with self.state.feed.watch() as watcher:

@@ -3,7 +3,7 @@
 import asyncio
 from collections import defaultdict
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 
 from msgspec.structs import replace
 
@@ -20,6 +20,7 @@ from quarterdeck.model.task import LANDING, Landing, Task
 from quarterdeck.model.text import plain
 from quarterdeck.store.rows import Receipt
 from quarterdeck.workspace.branch import advance
+from quarterdeck.workspace.git import GitError
 from quarterdeck.workspace.repository import Merge
 from quarterdeck.workspace.worktree import Worktree
 
@@ -77,6 +78,9 @@ async def undo(run: TaskRun, command: str) -> Task:
                 raise Halt(None, f"{landing.into} moved meanwhile. Undo again.")
         except Halt as halt:
             raise QuarterdeckError("undo_blocked", f"Not undone. {halt.message}") from None
+        if run.task.branch and run.task.result and not await repository.tip(run.task.branch):
+            with suppress(GitError):  # gc deleted it, and its name may be in the way by now
+                await repository.git.run("branch", "--", run.task.branch, run.task.result)
         message = f"Undone on {landing.into} by {commit[:8]}"
         task = replace(run.task, landing=replace(landing, undone_by=commit), message=message)
         run.log(LANDING, "note", f"{message}.")

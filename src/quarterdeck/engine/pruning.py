@@ -3,11 +3,13 @@
 import asyncio
 import itertools
 import logging
+import os
 import time
 from collections.abc import AsyncIterator, Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from quarterdeck.engine import landed_branches
 from quarterdeck.engine.reclaim import tasks_with_worktrees
 from quarterdeck.engine.run import Context
 from quarterdeck.model.disk import PRUNING
@@ -43,12 +45,17 @@ class Pruner:
             needed = {task.id for task in await tasks_with_worktrees(self._context)}
             old: dict[int, list[int]] = {}  # with those that each needs
             used: set[str] = set()
+            landed: list[Task] = []
             async for task in self._newest_first():
                 if task.id not in needed and _is_history(task, before):
                     old[task.id] = _earlier(task)
+                    landed += [task] * landed_branches.is_spent(task)
                 else:
                     needed.update(_earlier(task))
                     used.update(_files(task))
+            if not dry_run:  # once a task is forgotten, nothing knows its branch for ours
+                with state.steps.step(PRUNING, "Deleting landed branches"):
+                    await landed_branches.delete(self._context, landed, dict(os.environ))
             # Nothing is awaited from here to the write, and meanwhile a task may have moved on.
             asked_about = {approval.task for approval in state.approvals.values()}
             for task in state.tasks.values():

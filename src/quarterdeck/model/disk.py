@@ -21,6 +21,7 @@ class DiskUse(Record, frozen=True):
     free_bytes: int
     floor_bytes: int  # with less free than this, nothing starts
     freed_bytes: int = 0
+    deleted_branches: int = 0  # of landed tasks
 
     @property
     def bytes(self) -> int:

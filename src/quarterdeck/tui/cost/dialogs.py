@@ -21,8 +21,8 @@ if TYPE_CHECKING:
 Choice = Callable[[], Awaitable[None] | None]
 
 PRUNING = (
-    "Finished tasks are forgotten, with their logs and attachments. Unlanded work is kept, and "
-    "so is every figure of the ledger."
+    "Finished tasks are forgotten, with their logs, attachments and landed branches. Unlanded "
+    "work is kept, and so is every figure of the ledger."
 )
 
 

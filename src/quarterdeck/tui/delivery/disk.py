@@ -12,6 +12,7 @@ from textual.widget import Widget
 
 from quarterdeck.model import abilities
 from quarterdeck.model.disk import RECLAIMING, DiskUse, WorktreeUse
+from quarterdeck.model.text import count
 from quarterdeck.protocol.commands import GetDisk, Reclaim
 from quarterdeck.tui.actions import key_name
 from quarterdeck.tui.canvas import CursorList, Line, paragraphs
@@ -124,7 +125,8 @@ def _summary(use: DiskUse, reclaimed: bool) -> list[Line]:
         "Reclaimable": (sum(parts.values()), "", f"  {detail}"),
     }
     if reclaimed:
-        rows["Freed"] = (use.freed_bytes, GOOD, "")
+        branches = f"  and the branch of {count(use.deleted_branches, 'landed task')}"
+        rows["Freed"] = (use.freed_bytes, GOOD, branches * bool(use.deleted_branches))
     return [
         Line(text(decimal(size), colour) + text(note, MUTED), text(f"{label:<13}", MUTED))
         for label, (size, colour, note) in rows.items()
