@@ -10,6 +10,7 @@ from quarterdeck.model.plan import Part
 from quarterdeck.protocol import commands
 from quarterdeck.protocol.team_commands import GetChoices
 from tests.support.needs import need
+from tests.support.real_agents import real_agents
 
 
 def agent(name, script):
@@ -92,6 +93,14 @@ def test_a_role_passes_over_an_agent_that_is_logged_out(world):
     assert as_role(world, "tester").route.agent == "sh"
     world.env["ANTHROPIC_API_KEY"] = "dummy-key"
     assert as_role(world, "tester").route.agent == "claude"
+
+
+def test_a_role_passes_over_a_codex_that_is_logged_out(world):
+    users(world, "roles/tester.md", '+++\nprefer = ["codex", "claude"]\n+++\n')
+    with real_agents(["codex", "claude"], world) as (codex, _):
+        (codex.state / "config.toml").write_text("features.plugins = false\n")
+        codex.start_daemon()
+        assert as_role(world, "tester").route.agent == "claude"
 
 
 def test_the_default_workflow_is_the_projects_else_the_users(world):

@@ -57,8 +57,10 @@ class Readiness:
     async def _logged_out(self, route: Route, env: Environment) -> bool:
         """Asked only of an agent that has not yet shown its access, and that can tell quickly."""
         vendor, prober = VENDORS.get(route.agent), self._roster.prober
-        if route.key_names or not vendor or not vendor.login_check.arguments:
+        if route.key_names or not vendor:
             return False
+        if not vendor.login_check.arguments and route.protocol != "codex":
+            return False  # over ACP it takes a session, and seconds
         if self._roster.records[route.agent].access.value:
             return False
 
