@@ -29,7 +29,7 @@ def test_a_turn_is_stopped_at_the_budget_and_allowing_raises_it_as_stated(world,
     assert "+work" in world.qd("diff", 1).stdout
     [item] = world.qd_json("approvals")
     assert item["kind"] == "budget" and "($2.00 of $1.50)" in item["summary"]
-    assert "Allow raises the task's by $1.50." in item["summary"]
+    assert "Allow raises the task's budget by $1.50." in item["summary"]
     world.qd_json("allow", item["id"])
     task = world.qd_json("wait", 1)
     assert (task["budget_usd"], task["cost_usd"], len(task["changed_files"])) == (3, 2.25, 2)

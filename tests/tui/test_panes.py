@@ -117,6 +117,34 @@ async def test_older_tasks_load_only_when_the_cursor_or_a_filter_needs_them():
         assert len(asked(scene, ListTasks)) == 1
 
 
+async def test_a_search_matches_where_words_begin_and_keeps_its_place():
+    titles = ("Tidy the API", "Rapid start", "导出api", "Drop /api/v1", "Api keys")
+    tasks = tuple(task(n, title, Status.FAILED) for n, title in enumerate(titles, 1))
+    scene = Scene(tasks=tasks, approvals=())
+    async with at_screen(scene.mirror, PLACE) as user:
+        await user.sees("1 of 5")
+        scene.tasks = ()  # so the index adds nothing to what the rows match
+        user.press("/", *"api failed", "enter", "j")
+        await user.sees("2 of 4", "2 Run  #4", without="Rapid")
+        scene.tell(tasks=(replace(tasks[3], status=Status.CANCELLED),))
+        await user.sees("2 of 3", "2 Run  #3")
+        user.press("/", *" zebra")
+        await user.sees("No task matches", without=("Say what you want", "#3"))
+
+
+async def test_the_queue_names_projects_and_says_why_it_stands_still():
+    here, there = task(5, "Here", Status.QUEUED), task(15, "There", Status.QUEUED)
+    scene = Scene(tasks=(here, replace(there, project="/srv/journal")), approvals=())
+    async with at_screen(scene.mirror, PLACE) as user:
+        await user.sees("2 queued", "K sooner", without="journal")
+        scene.tell(paused=True)
+        await user.sees("The queue is paused. p resumes it.")
+        user.press("+")
+        await user.sees(" 5 shop    Here", "15 journal There")
+        user.press("+", "j", ":", "5", "enter")
+        await user.sees("2 Run  #5 ", without="Find")
+
+
 async def test_a_huge_diff_is_cut_and_says_so(monkeypatch):
     monkeypatch.setattr(diff, "MAX_LINES", 1000)
     scene = Scene()

@@ -6,6 +6,10 @@ from quarterdeck.model.task import Task
 
 MAX_QUERY = 200
 STATES = (*(status.value for status in Status), "landed", "unlanded")
+# Thai, Lao, kana, Han and Hangul have no spaces to go by.
+UNSPACED = (
+    "([\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0003ffff])"
+)
 
 
 class Filter(Record, frozen=True):

@@ -15,7 +15,7 @@ import msgspec
 
 from quarterdeck.model.abilities import why_not_land
 from quarterdeck.model.plan import Plan
-from quarterdeck.model.search import Filter
+from quarterdeck.model.search import UNSPACED, Filter
 from quarterdeck.model.task import Attempt, Task
 from quarterdeck.model.text import one_line, plain
 from quarterdeck.store.rows import Statement
@@ -52,11 +52,8 @@ FIND = """
     ) JOIN tasks ON id = task ORDER BY id DESC
 """
 
-# Thai, Lao, kana, Han and Hangul have no spaces to go by. So each character is indexed as a word,
-# and a query is a phrase of them. The tokenizer splits at a zero-width space.
-_UNSPACED = (
-    "([\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0003ffff])"
-)
+# Each `UNSPACED` character is indexed as a word, and a query is a phrase of them. The tokenizer
+# splits at a zero-width space.
 _GAP = "\u200b"
 
 
@@ -146,4 +143,4 @@ def _tag(kind: str, value: str) -> str:
 
 
 def _spaced(text: str) -> str:
-    return re.sub(_UNSPACED, f"{_GAP}\\1{_GAP}", unicodedata.normalize("NFKC", plain(text)))
+    return re.sub(UNSPACED, f"{_GAP}\\1{_GAP}", unicodedata.normalize("NFKC", plain(text)))

@@ -31,7 +31,7 @@ class Header(Canvas):
             at = text(f"{host} ", f"bold {ACTIVE}" if self._mirror.remote else MUTED)
             where = at + text(short_path(project))
             choices = [name + where, where, at + text("…/" + project.rpartition("/")[2])]
-        room = self.size.width - state.cell_length - 1
+        room = self.size.width - state.cell_length - GAP.cell_length
         left = next((choice for choice in choices if choice.cell_length <= room), choices[-1])
         return [spread(left, state, self.size.width)]
 

@@ -104,6 +104,12 @@ STEERING = (
            lambda d: d.talk.interrupt(), of_task(abilities.why_not_interrupt), TASKS, ("run",)),
     Action("cancel", ("x",), _counted("cancel"), "Cancel the task, or the marked tasks",
            lambda d: d.verbs.cancel(), _of_marked("cancel"), TASKS, TASKS, danger=True),
+    Action("raise", ("K",), "sooner", "Move the queued task up",
+           lambda d: d.verbs.move("up"), of_task(why_not_move), TASKS, ("queue",)),
+    Action("lower", ("J",), "later", "Move the queued task down",
+           lambda d: d.verbs.move("down"), of_task(why_not_move), TASKS, ("queue",)),
+    Action("first", ("^",), "first", "Move the queued task to the top",
+           lambda d: d.verbs.move("top"), of_task(why_not_move), TASKS, ("queue",)),
 )
 
 FOLLOWING = (
@@ -128,12 +134,6 @@ QUEUEING = (
     Action("pause", ("p",), lambda d: "resume" if d.mirror.paused else "pause",
            "Pause or resume the queue; running work goes on",
            lambda d: d.verbs.toggle_pause(), live, footer=("queue",)),
-    Action("raise", ("K",), "sooner", "Move the queued task up",
-           lambda d: d.verbs.move("up"), of_task(why_not_move), TASKS, ("queue",)),
-    Action("lower", ("J",), "later", "Move the queued task down",
-           lambda d: d.verbs.move("down"), of_task(why_not_move), TASKS, ("queue",)),
-    Action("first", ("^",), "first", "Move the queued task to the top",
-           lambda d: d.verbs.move("top"), of_task(why_not_move), TASKS, ("queue",)),
     Action("priority", ("=",), "priority", "Set the priority of the task, or of the marked tasks",
            lambda d: d.verbs.prioritise(), _of_marked("prioritise"), TASKS),
     Action("mark_task", ("space",), "mark", "Mark the task, to cancel, retry or land several",

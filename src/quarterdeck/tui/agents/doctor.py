@@ -19,7 +19,8 @@ async def open_doctor(deck: "Deck") -> None:
     sheet, mirror = Sheet("Doctor", [Line(text("Examining…", MUTED))]), deck.mirror
 
     async def examine() -> None:
-        found = await asyncio.to_thread(diagnose, mirror.home, deck.place.project, mirror.env)
+        with deck.progress.of("Examining", show=lambda now: sheet.write([Line(now)])):
+            found = await asyncio.to_thread(diagnose, mirror.home, deck.place.project, mirror.env)
         found += [Diagnosis("keys", "warn", each) for each in deck.preferences.problems]
         mirror.diagnosed(found)
         sheet.write(list(_lines(found)))

@@ -115,5 +115,4 @@ def _caveats(split: Split) -> Iterator[Line]:
     notes = [f"{count(whole.partial, 'charge')} cut short"] * bool(whole.partial)
     notes += [f"{dollars(split.unknown.nano)} payer unknown"] * bool(split.unknown.nano)
     notes += [f"{dollars(split.scripted.nano)} made up"] * bool(split.scripted.nano)
-    if notes:
-        yield Line(text(", ".join(notes), MUTED))
+    yield from (Line(text(note, MUTED)) for note in notes)

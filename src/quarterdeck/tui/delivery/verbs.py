@@ -65,7 +65,6 @@ class Delivery:
         into = task.landing.into
 
         async def undo() -> None:
-            self._deck.say(f"Undoing task {task.id}…")
             with self._deck.progress.of(f"Undoing task {task.id}", task.id):
                 after = await self._call(commands.Undo(task.id))
             if after.landed:
@@ -83,8 +82,7 @@ class Delivery:
         task = self._task
 
         async def open_it(command: commands.OpenPullRequest) -> None:
-            self._deck.say(f"Pushing {task.branch}…")
-            with self._deck.progress.of(f"Offering task {task.id}", task.id):
+            with self._deck.progress.of(f"Pull request for task {task.id}", task.id):
                 after = await self._call(command)
             self._deck.say(after.pull_request or after.message, problem=not after.pull_request)
 
@@ -143,7 +141,6 @@ class Delivery:
             if deck.mirror.tasks.get(task.id, task).result != task.result:
                 deck.say(f"Task {task.id} changed meanwhile. Look at it again.", problem=True)
                 return
-            deck.say(f"Landing task {task.id}…")
             with deck.progress.of(f"Landing task {task.id}", task.id):
                 after = await self._call(commands.Land(task.id, into, keep_commits))
             if after.landing and after.landed:

@@ -27,7 +27,8 @@ def palette(deck: "Deck", show_task: Callable[[int], None]) -> Menu:
     def find(query: str) -> list[Entry]:
         found = [a for a in _here(deck) if matches(query, f"{a.id} {a.label_for(deck)} {a.help}")]
         found.sort(key=lambda action: not matches(query, action.id))
-        tasks = (task for _, task in sorted(deck.mirror.tasks.items(), reverse=True))
+        numbers = {int(word) for word in query.split() if word.isdecimal()}
+        tasks = sorted(deck.mirror.tasks.values(), key=lambda t: (t.id not in numbers, -t.id))
         named = (task for task in tasks if matches(query, f"task {task.id} {task.title}"))
         return [_entry(deck, action) for action in found] + [
             Entry("", f"Task {task.id}: {task.title}", partial(show, task.id))

@@ -112,7 +112,10 @@ class Menu(Dialog):
 
     def search(self, query: str) -> None:
         self.query_typed = query
-        self._list.entries, self._list.cursor = self._find(query), 0
+        entries = self._list.entries = self._find(query)
+        usable = (at for at, entry in enumerate(entries) if not entry.why_not)
+        # What was typed for stays first, also when it cannot run: enter then says why.
+        self._list.cursor = 0 if query else next(usable, 0)
         self._list.nothing = self.nothing
         self.action_move(0)
         self._list.refresh(layout=True)

@@ -326,8 +326,11 @@ def plan_lines(plan: Plan, rows: list[tuple[str, str]] | None = None) -> list[Li
         "Checks": "" if plan.checks or any(each.checks for each in plan.packages) else WARN,
     }
     lines: list[Line] = []
-    colour = ""
+    reasons: list[Line] = []  # last, or at 24 rows they push the sandbox and warnings out of view
+    section = ""
     for label, value in plan_rows(plan) if rows is None else rows:
-        colour = colours.get(label, "") if label else colour
-        lines += paragraphs(value, colour, text(f"{label:<9}", MUTED))
-    return lines
+        section = label or section
+        place = reasons if section in ("Assumes", "Or") else lines
+        lead = text(f"{'Or route' if label == 'Or' else label:<9}", MUTED)
+        place += paragraphs(value, colours.get(section, ""), lead)
+    return lines + reasons

@@ -1,13 +1,14 @@
 """The queue's search: at once among the tasks in hand, then in the daemon's index of them all."""
 
 import asyncio
+import re
 from collections.abc import Callable, Iterable
-from functools import partial
+from functools import lru_cache, partial
 
 from textual.dom import DOMNode
 
 from quarterdeck.model.errors import QuarterdeckError
-from quarterdeck.model.search import Filter
+from quarterdeck.model.search import UNSPACED, Filter
 from quarterdeck.model.task import Task
 from quarterdeck.protocol.queue_commands import FindTasks
 from quarterdeck.tui.mirror import Mirror
@@ -78,4 +79,11 @@ class Finder:
             state = f"{task.word} {self._word(task)} {'delegated' * task.delegated}"
             row = f"{task.id} {task.title} {state} {agents} {task.project.rpartition('/')[2]}"
             known = self._rows[task.id] = task, row.casefold()
-        return all(word in known[1] for word in words)
+        return all(word in known[1] and _beginning(word).search(known[1]) for word in words)
+
+
+@lru_cache(maxsize=64)
+def _beginning(word: str) -> re.Pattern[str]:
+    """As in the index: `api` is not in `rapid`, but scripts without spaces match anywhere."""
+    starts = word[0].isalnum() and not re.match(UNSPACED, word)
+    return re.compile(rf"(?:(?<![^\W_])|(?<={UNSPACED}))" * starts + re.escape(word))

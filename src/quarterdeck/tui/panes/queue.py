@@ -21,6 +21,7 @@ from quarterdeck.tui.typed import edited
 from quarterdeck.tui.work import in_background
 
 LOOK_AHEAD_ROWS = 50
+PROJECTS_FROM_WIDTH = 40
 DELEGATED, MARKED = "↳ ", "•"
 UNCHECKED = "unchecked"
 
@@ -31,7 +32,7 @@ class QueuePane(Canvas, can_focus=True):
         self._mirror, self._on_select = mirror, on_select
         self._ids: list[int] = []
         self._cursor = self._top = 0
-        self.search = ""
+        self.search = self._listed_for = ""
         self.searching = False
         self._finder = Finder(self, mirror, _word, self._list)
         self.marks: set[int] = set()
@@ -124,7 +125,10 @@ class QueuePane(Canvas, can_focus=True):
         tasks = [self._mirror.tasks[self._ids[index]] for index in shown]
         digits = max((len(str(task.id)) for task in tasks), default=0)
         width, unfinished = self.size.width - 1, self._mirror.unfinished
-        rows = (_row(t, digits, width, waits_for(t, unfinished), t.id in self.marks) for t in tasks)
+        rows = (
+            _row(task, digits, width, waits_for(task, unfinished), task.id in self.marks, project)
+            for task, project in zip(tasks, _projects(tasks, width), strict=True)
+        )
         return [look.list_row(row, at == self._cursor) for at, row in zip(shown, rows, strict=True)]
 
     @property
@@ -141,14 +145,17 @@ class QueuePane(Canvas, can_focus=True):
         ended = sorted(tasks.keys() - unfinished.keys() - hidden, reverse=True)
         first = [task.id for task in lineup(unfinished)]
         self._ids = ids = self._finder.matching(self.search, first + ended)
-        cursor = ids.index(held) if held is not None and held in ids else 0
+        # When its task leaves the list, as by landing, the cursor goes to the next in place.
+        cursor = self._cursor if self.search == self._listed_for else 0
+        cursor = ids.index(held) if held is not None and held in ids else cursor
+        self._listed_for = self.search
         if self._top:
             self._top = max(self._top + cursor - self._cursor, 0)
         self._go_to(cursor)
 
     def _go_to(self, cursor: int) -> None:
         self._cursor = max(min(cursor, len(self._ids) - 1), 0)
-        if self._cursor > len(self._ids) - LOOK_AHEAD_ROWS:
+        if self._near_end:
             astray = self._ids and self._ids[self._cursor] in self._mirror.strays
             if self.search:
                 self._finder.more()
@@ -157,7 +164,13 @@ class QueuePane(Canvas, can_focus=True):
         self.redraw()
         self._on_select()
 
+    @property
+    def _near_end(self) -> bool:
+        return self._cursor > len(self._ids) - LOOK_AHEAD_ROWS
+
     async def _list_older(self) -> None:
+        if not self._near_end:  # a page has come since this was asked for
+            return
         with suppress(QuarterdeckError):  # the header tells of a lost daemon
             await self._mirror.list_older()
 
@@ -170,8 +183,17 @@ def _word(task: Task) -> str:
     return look.short_word(task.status)
 
 
+def _projects(tasks: Sequence[Task], width: int) -> list[str]:
+    """A column for where each belongs, if they differ and there is room."""
+    if width < PROJECTS_FROM_WIDTH or len({task.project for task in tasks}) < 2:
+        return [""] * len(tasks)
+    names = [text(task.project.rpartition("/")[2]) for task in tasks]
+    cells = min(max(name.cell_length for name in names), width // 5)
+    return [name.truncate(cells, ellipsis=True, pad=True).plain + " " for name in names]
+
+
 @lru_cache(maxsize=256)
-def _row(task: Task, digits: int, width: int, waits: str, marked: bool) -> Content:
+def _row(task: Task, digits: int, width: int, waits: str, marked: bool, project: str) -> Content:
     colour, state = look.task_colour(task), waits or _word(task)
     if task.status.working and len(task.packages) > 1:
         done = sum(package.status is Status.SUCCEEDED for package in task.packages)
@@ -182,7 +204,7 @@ def _row(task: Task, digits: int, width: int, waits: str, marked: bool) -> Conte
         colour = look.WARN
     over = task.landed or task.status is Status.CANCELLED
     mark = DELEGATED if task.delegated else ""
-    number = f"{MARKED if marked else ' '}{task.id:>{digits}} {mark}"
+    number = f"{MARKED if marked else ' '}{task.id:>{digits}} {project}{mark}"
     chosen = f"bold {look.WARN}" if marked else ""
     name = text(number, chosen or MUTED) + text(task.title, chosen or (MUTED if over else ""))
     left = text(task.glyph, colour) + name

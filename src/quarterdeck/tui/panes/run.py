@@ -11,12 +11,13 @@ from textual.timer import Timer
 
 from quarterdeck.model.errors import QuarterdeckError, Unreachable
 from quarterdeck.model.log import LogHit
+from quarterdeck.model.status import Status
 from quarterdeck.model.task import Task
 from quarterdeck.protocol.commands import GetReport, ReadLog
 from quarterdeck.protocol.review_commands import ReadDiff, ReadLogBefore
 from quarterdeck.tui.canvas import Line, Lines, Pager, paragraphs
 from quarterdeck.tui.keymap import key
-from quarterdeck.tui.look import BAD, MUTED, text
+from quarterdeck.tui.look import BAD, MUTED, WARN, text
 from quarterdeck.tui.mirror import Mirror, Place
 from quarterdeck.tui.panes.pulse import Pulse
 from quarterdeck.tui.panes.tabs.checks import check_lines
@@ -63,14 +64,15 @@ class RunPane(Pager, can_focus=True):
         self._connections = self._mirror.connections
         if task is None:
             self.workers.cancel_node(self)
-            self.update(welcome_lines(self._mirror, self._place.demo))
+            hidden = self._mirror.tasks and self._mirror.live  # by a search that finds none
+            self.update([] if hidden else welcome_lines(self._mirror, self._place.demo))
         elif before is None or before.id != task.id or reconnected:
             names = [len(package.id) for package in task.packages]
             column = min(max(names), MAX_PACKAGE_COLUMN) if len(names) > 1 else 0
             self._column, self._log = column, LogLines(column)
             self._read("log", self._read_log, task)
             self.open(self.tab)
-        elif before != task or found_anew:
+        elif before != task or found_anew or task.status is Status.QUEUED:
             self._fill(task, fetch=_progress(before) != _progress(task))
         self._run_clock(bool(task and task.started_at and not task.status.ended))
 
@@ -196,6 +198,7 @@ class RunPane(Pager, can_focus=True):
         most = None if self.has_class("current") else max(height - FACT_ROWS, height // 2)
         lines += graph_lines(task, self._mirror.now(), width, most)
         now = self._pulse.lines(task, every=most is None)
+        now += _why_queued(task, self._mirror)
         lines += [Line(), *fact_lines(task, self._place.project, self._excerpt, now)]
         room = height - 1 - sum(len(line.rows(width)) for line in lines)
         rows = [row for line in self._log.latest(room) for row in line.rows(width)]
@@ -268,6 +271,12 @@ class RunPane(Pager, can_focus=True):
             self._fill(self._shown)
         elif self._shown and self.tab is Tab.DIFF:
             self._fill(self._shown, fetch=self._diff_is_behind and not self._diff_is_loading)
+
+
+def _why_queued(task: Task, mirror: Mirror) -> list[Line]:
+    if task.status is not Status.QUEUED or not mirror.paused:
+        return []
+    return [Line(text(f"The queue is paused. {key('pause')} resumes it.", WARN))]
 
 
 def _progress(task: Task) -> object:

@@ -5,6 +5,7 @@ from collections import deque
 from typing import NamedTuple
 
 from quarterdeck.model.log import LogEntry, LogKind, LogPage
+from quarterdeck.model.task import COMBINED, LANDING
 from quarterdeck.tui.canvas import Line
 from quarterdeck.tui.look import ACTIVE, BAD, GOOD, MUTED, text
 from quarterdeck.tui.panes.tabs import markdown
@@ -14,6 +15,7 @@ HELD_BYTES = 512 * 1024
 MAX_LINE_CHARACTERS = 4000
 
 # The mark, its colour, and the colour of the words.
+_WHOLE_TASK = {COMBINED: "all", LANDING: "all"}  # their own names seldom fit the column
 _LOOKS: dict[LogKind, tuple[str, str, str]] = {
     "text": (" ", "", ""),
     "prompt": ("»", "$accent", "$accent"),
@@ -137,7 +139,8 @@ class LogLines:
         mark, mark_colour, colour = _LOOKS[row.kind]
         lead = text(f"{mark} " if row.starts_entry or row.kind == "output" else "  ", mark_colour)
         if width := self._package_width:
-            lead = text(row.package, MUTED).truncate(width, ellipsis=True, pad=True) + " " + lead
+            name = _WHOLE_TASK.get(row.package, row.package)
+            lead = text(name, MUTED).truncate(width, ellipsis=True, pad=True) + " " + lead
         line = Line(text(row.words, colour))
         if row.kind == "text":
             line = markdown.rendered(row.words, row.fence)
