@@ -18,7 +18,8 @@ def available() -> bool:
         return False
     try:
         os.close(os.pidfd_open(os.getpid()))
-    except OSError:  # a kernel from before pidfd
+        os.close(os.memfd_create("qd"))
+    except (OSError, AttributeError):  # an old kernel, or a Python built for one, as conda's is
         return False
     return True
 
