@@ -57,7 +57,7 @@ release-state: $(VENV)/.dev
 	$(BIN)/python -m tests.faults.release
 
 snapshots: $(VENV)/.dev
-	$(BIN)/pytest -q --snapshot-update -k snapshot
+	$(BIN)/pytest -q --snapshot-update $$(grep -rl --include="*.py" snap_compare tests)
 
 $(BIN)/pip:
 	$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11+ is needed")'

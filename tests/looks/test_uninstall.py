@@ -28,6 +28,7 @@ def test_it_takes_back_what_is_ours_and_keeps_all_work(world):
     world.qd("term", "open", "--task", landed.id, "--", "sleep", "100")
     world.call(Land(landed.id))  # the terminal keeps its worktree there
     Path(landed.packages[0].workspace, "afterwards").write_text("by hand")
+    world.run("$ true")  # it changes nothing, so it needs no branch
     stopped = world.submit("$ echo half > unfinished; echo ready; sleep 100")
     world.until_logged(stopped, "ready")
 
@@ -42,7 +43,7 @@ def test_it_takes_back_what_is_ours_and_keeps_all_work(world):
 
     done = world.qd_json("uninstall")
     assert kinds(done["removed"]) == ["MCP server", "service", "skill", "worktree"]
-    assert kinds(done["left"]) == ["branch", "data", "settings", "worktree", "worktree"]
+    assert kinds(done["left"]) == ["branch", "data", "settings", *["worktree"] * 3]
     assert not any(map(os.path.exists, (unit, registered.skill_file, world.home.socket)))
     assert "quarterdeck" not in Path(registered.settings_file).read_text()
     assert (unfinished / "unfinished").exists()

@@ -10,6 +10,7 @@ from quarterdeck.model.errors import QuarterdeckError, Refused, Unreachable
 from quarterdeck.model.removal import Removal, Thing
 from quarterdeck.system.paths import python_command
 
+_PURGE = "`qd uninstall --purge --yes` puts unlanded work on branches, and deletes the data."
 _ALWAYS_LEFT = (
     "Your repositories keep their qd/ branches, refs/quarterdeck/ and quarterdeck.toml.\n"
     "Remove the program as you installed it, such as with: pip uninstall quarterdeck"
@@ -38,7 +39,8 @@ def uninstall(as_json: bool, purge: bool, yes: bool) -> int:
         raise Refused(refusal.code, f"The daemon did not stop. {refusal.message}") from None
     done = _run(purge)
     parts = [_listed("Removed", done.removed) or "There was nothing to remove."]
-    parts += filter(None, [_listed("Left", done.left), _ALWAYS_LEFT])
+    further = _PURGE if done.left and not purge else ""
+    parts += filter(None, [_listed("Left", done.left), further, _ALWAYS_LEFT])
     emit(as_json, done, "\n\n".join(parts))
     for problem in done.problems:
         tell(f"qd: {problem}")

@@ -12,7 +12,7 @@ from quarterdeck.tui.look import ACTIVE, BAD, MUTED, WARN, short_path, spread, t
 from quarterdeck.tui.mirror import Mirror, Place
 
 MIN_WIDTH, MIN_HEIGHT = 60, 14
-GAP = text("  ")
+GAP = text("  ")  # never measure it: Content.join would then count it once too often
 
 
 class Header(Canvas):
@@ -31,7 +31,7 @@ class Header(Canvas):
             at = text(f"{host} ", f"bold {ACTIVE}" if self._mirror.remote else MUTED)
             where = at + text(short_path(project))
             choices = [name + where, where, at + text("…/" + project.rpartition("/")[2])]
-        room = self.size.width - state.cell_length - GAP.cell_length
+        room = self.size.width - state.cell_length - 2
         left = next((choice for choice in choices if choice.cell_length <= room), choices[-1])
         return [spread(left, state, self.size.width)]
 

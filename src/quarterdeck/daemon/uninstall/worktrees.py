@@ -72,7 +72,8 @@ async def _clear(
             worktree.recover()
             await worktree.submodules.require_unchanged()
             work = await worktree.edits_since(package.commit or plan.base) or work
-        if work:
+        # An attempt that changed nothing still has a commit.
+        if work and await repository.changed_files(plan.base, work):
             branch = f"qd/saved-{task.id}-{package.id}-{work[:7]}"
             await repository.set_ref(f"refs/heads/{branch}", work)
             done.leaves("branch", branch, f"in {plan.root}, unlanded work of {about}")
