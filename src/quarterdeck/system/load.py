@@ -1,6 +1,5 @@
 """Measuring trees of processes. It blocks, so call it in a thread."""
 
-import os
 import time
 from collections import defaultdict
 from collections.abc import Mapping
@@ -9,6 +8,7 @@ from contextlib import suppress
 import psutil
 
 from quarterdeck.model.load import Load
+from quarterdeck.system.native import session_of
 
 
 class Meter:
@@ -46,7 +46,7 @@ def _families(roots: Mapping[int, str]) -> dict[int, list[psutil.Process]]:
     for pid in psutil.pids() if roots else ():
         with suppress(psutil.Error, OSError):
             process = psutil.Process(pid)
-            if (session := os.getsid(pid)) in roots:
+            if (session := session_of(pid)) in roots:
                 families[session].append(process)
             else:
                 below[process.ppid()].append(process)
