@@ -74,7 +74,7 @@ class Connection(asyncio.Protocol):
         scrub.learn(self._env)
         # An unsandboxed agent can reach the socket, but it cannot answer for itself.
         pid = peer_pid(self._transport.get_extra_info("socket"))
-        if pid is not None and not engine.launcher.started(pid):
+        if pid is not None and not engine.launcher.started(pid, self._env):
             self._role = hello.role
         if self._role is Role.OPERATOR:
             engine.timetable.lend(self._env)

@@ -219,16 +219,21 @@ class Launcher:
         """The pid of each of its agents and checks on this machine, with the part that it is."""
         return {pid: p.part for pid, p in self._untrusted.items() if p.owner == owner and p.part}
 
-    def started(self, pid: int) -> bool:
-        """Whether that process is an agent or check of ours, or was started by one."""
+    def started(self, pid: int, told: Environment) -> bool:
+        """Whether that process is an agent or check of ours, or was started by one.
+
+        `told` is the environment that it sent. It stands in for one that we may not read, as
+        after `newgrp` or from another user namespace; a process can change either at will.
+        """
         if not self._untrusted:
             return False
         try:
             process = psutil.Process(pid)
             line = {pid, session_of(pid), *(parent.pid for parent in process.parents())}
-            return bool(line & self._untrusted.keys()) or tree.mark_of(process).startswith(
-                self._identity
-            )
+            mark = told.get(tree.MARK_VARIABLE, "")
+            with suppress(psutil.AccessDenied):
+                mark = tree.mark_of(process)
+            return bool(line & self._untrusted.keys()) or mark.startswith(self._identity)
         except (psutil.Error, OSError):
             return True
 
