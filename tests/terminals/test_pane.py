@@ -168,7 +168,7 @@ async def test_any_command_opens_in_a_chosen_folder_and_bad_ones_are_refused(wor
         user.press("O", *"sh -c 'basename $PWD | tr a-z A-Z; cat", "enter")
         await user.sees("No closing quotation", "outside sandbox, approvals and ledger")
         user.press("'", "tab", *"dee", "enter")
-        await user.sees("is not a folder")
+        await user.sees("folder.")  # the path before it is of any length
         user.press("p", "enter")
         await user.sees("DEEP", "ctrl+] leaves")
 
