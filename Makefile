@@ -37,7 +37,7 @@ test-agents: agents $(VENV)/.dev
 		tests/mcp/test_install.py $(ARGS)
 
 test: $(VENV)/.dev
-	PATH="$(TEST_PATH)" $(BIN)/pytest -q -n auto --maxprocesses 4 $(ARGS)
+	PATH="$(TEST_PATH)" $(BIN)/pytest -q -n 4 --dist worksteal $(ARGS)
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check

@@ -48,6 +48,11 @@ class Canvas(Widget):
         if not self._redraw_due:
             self._redraw_due = self.call_later(self._redraw)
 
+    def refit(self) -> None:
+        """Its height has changed. Textual misses that while an earlier layout is pending."""
+        self.refresh(layout=True)
+        self.call_after_refresh(self.refresh, layout=True)
+
     def render_lines(self, crop: Region) -> list[Strip]:
         if self._drawn_for != (self.size, self.visual_style):
             self._draw()

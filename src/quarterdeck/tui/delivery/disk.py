@@ -102,7 +102,7 @@ class DiskView(Dialog):
             self._write(_summary(use, doing))
             self._list.worktrees = sorted(use.worktrees, key=lambda each: -each.bytes)
             self._list.move(0)
-            self._list.refresh(layout=True)
+            self._list.refit()
             discard = [("x", "discard this one")] if use.worktrees else []
             self.offer(("r", "reclaim"), *discard, ("esc", "close"))
 
@@ -110,7 +110,7 @@ class DiskView(Dialog):
 
     def _write(self, lines: list[Line]) -> None:
         self._summary.update(lines)
-        self._summary.refresh(layout=True)
+        self._summary.refit()
 
 
 def _summary(use: DiskUse, reclaimed: bool) -> list[Line]:

@@ -134,7 +134,7 @@ class Conversation(Dialog):
             return
         self._about.update([Line(text(_what_happens(task, self._package), MUTED))])
         self._sent.messages = [m for m in task.messages if m.package == self._package]
-        self._sent.refresh(layout=True)
+        self._sent.refit()
         self._sent.redraw()
         self.offer(*self._keys(task), ("esc", "close"))
 

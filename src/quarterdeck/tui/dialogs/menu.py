@@ -118,6 +118,6 @@ class Menu(Dialog):
         self._list.cursor = 0 if query else next(usable, 0)
         self._list.nothing = self.nothing
         self.action_move(0)
-        self._list.refresh(layout=True)
+        self._list.refit()
         if self._searches:
             self.box.border_title = text(f"{self._heading}  ") + text(f"{query}▏", "$foreground")

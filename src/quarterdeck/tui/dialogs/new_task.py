@@ -297,7 +297,7 @@ class NewTask(Dialog):
         self._summary.update(text("  ").join(chosen))
         self._summary.set_class(editing or not chosen, "hidden")
         self._plan.set_class(editing or not self._offered, "hidden")
-        self._plan.refresh(layout=True)
+        self._plan.refit()
         if editing:
             self._offered = None
         go_on = (

@@ -94,7 +94,7 @@ class NewTerminal(Dialog):
         except QuarterdeckError as error:
             self.refuse(error.message)
         self._show_choice()
-        self._list.refresh(layout=True)
+        self._list.refit()
 
     def _show_board(self) -> None:
         box = "[x]" if self._joins else "[ ]"

@@ -56,7 +56,7 @@ class HostsMenu(Menu):
     def _relist(self) -> None:
         self._list.entries = self._entries("")
         self._list.move(0)
-        self._list.refresh(layout=True)
+        self._list.refit()
 
     def _names(self) -> list[str | None]:
         return list(dict.fromkeys([None, *self._lookout.saved, self._lookout.shown]))

@@ -93,7 +93,7 @@ class AuditView(Sheet):
     def on_mount(self) -> None:
         async def read() -> None:
             self.write(_audit_lines(await self._client.call(ReadAudit(limit=AUDIT_ENTRIES))))
-            self._passage.refresh(layout=True)
+            self._passage.refit()
 
         self.attempt(read)
 
@@ -116,7 +116,7 @@ async def add_rule(deck: "Deck", rule: Rule) -> None:
 
 def _write(passage: Passage, lines: Sequence[Line]) -> None:
     passage.update(lines)
-    passage.refresh(layout=True)
+    passage.refit()
 
 
 def _rule_line(rule: Rule) -> Line:

@@ -19,7 +19,7 @@ class Notices(Canvas):
         if height != self._height:
             self._height = height
             self.set_class(not height, "hidden")
-            self.refresh(layout=True)
+            self.refit()
         if height:
             self.redraw()
 

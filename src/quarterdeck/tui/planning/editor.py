@@ -98,7 +98,7 @@ class PlanEditor(Dialog):
         self._parts = self._plan.parts
         places = {part.id: place for place, part in enumerate(self._parts)}
         self._select(places.get(selected or "", self._list.cursor))
-        self._list.refresh(layout=True)
+        self._list.refit()
 
     async def _change(self, new: Part) -> None:
         await self._apply(changes.replaced(self._parts, self._part, new), new.id)

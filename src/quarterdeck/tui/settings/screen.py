@@ -124,7 +124,7 @@ class SettingsScreen(KeyedScreen):
     def _tell(self, lines: list[Line]) -> None:
         self._problems.display = bool(lines)
         self._problems.show(lines)
-        self._problems.refresh(layout=True)
+        self._problems.refit()
 
     def _redraw(self) -> None:
         self._detail.show(list(setting_lines(self.table.selected)) if self.table.selected else [])
