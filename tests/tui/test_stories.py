@@ -127,7 +127,7 @@ async def test_running_without_a_sandbox_is_a_confirmation_of_its_own(world, scr
 async def test_cancel_asks_first_and_retry_runs_it_again(world, screen):
     task = world.submit(HANG)
     async with screen() as user:
-        await user.sees("  started")
+        await user.sees("  started", "round 1")
         user.press("l")
         await user.sees("Not now: task 1 has not succeeded")
         user.press("x")
@@ -183,7 +183,7 @@ async def test_pause_holds_the_queue_and_priority_is_shown(world, screen):
 async def test_a_lost_daemon_leaves_stale_data_until_one_is_back(world, screen):
     world.submit(HANG)
     async with screen() as user:
-        await user.sees("  started")
+        await user.sees("  started", "round 1")
         await asyncio.to_thread(world.kill_daemon)
         await user.sees("stale", "Hang", "  started", "S start daemon")
         user.press("S")
@@ -197,7 +197,7 @@ async def test_a_lost_daemon_leaves_stale_data_until_one_is_back(world, screen):
 async def test_leaving_stops_nothing(world, screen):
     task = world.submit(HANG)
     async with screen() as user:
-        await user.sees("  started")
+        await user.sees("  started", "round 1")
         await user.pilot.press("q")
         assert user.app.return_code == 0
     assert world.call(commands.GetTask(task.id)).status is Status.RUNNING
@@ -206,7 +206,8 @@ async def test_leaving_stops_nothing(world, screen):
 async def test_a_shell_opens_in_the_worktree_and_closing_it_asks(world, screen):
     world.submit("Hang\n$ touch only-here; echo started; sleep 600")
     async with screen() as user:
-        await user.sees("  started")
+        # The log can reach the screen before the task's record, which names the worktree.
+        await user.sees("  started", "round 1")
         user.press("T", *"ls | tr a-z A-Z", "enter")
         await user.sees("ONLY-HERE", "Keys go to the terminal")
         user.press("ctrl+right_square_bracket", "x")
