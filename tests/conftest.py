@@ -1,4 +1,5 @@
 import subprocess
+import time
 
 import pytest
 from hypothesis import settings
@@ -33,3 +34,12 @@ def sandboxed(world, bubblewrap):
 @pytest.fixture
 def gate(tmp_path):
     return Gate(tmp_path)
+
+
+@pytest.fixture
+def utc():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("TZ", "UTC")
+        time.tzset()
+        yield
+    time.tzset()

@@ -1,7 +1,5 @@
 """How the answers, the rules and the audit trail look."""
 
-import time
-
 import pytest
 from msgspec.structs import replace
 
@@ -47,15 +45,6 @@ SCREENS = {
     "rules": (["F"], "npm test", [*"npm test && git push", "enter"], "it matches"),
     "audit": (["W"], "time-out"),
 }
-
-
-@pytest.fixture
-def utc():
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("TZ", "UTC")
-        time.tzset()
-        yield
-    time.tzset()
 
 
 @pytest.mark.parametrize("size", [(80, 24), (120, 36)], ids=["80x24", "120x36"])

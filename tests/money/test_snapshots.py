@@ -1,7 +1,5 @@
 """The ledger on the screen."""
 
-import time
-
 import pytest
 from msgspec.structs import replace
 
@@ -48,18 +46,9 @@ class CostScene(Scene):
         return reply
 
 
-@pytest.fixture
-def in_utc():
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("TZ", "UTC")
-        time.tzset()
-        yield
-    time.tzset()
-
-
 @pytest.mark.parametrize("size", [(80, 24), (120, 36)], ids=["80x24", "120x36"])
 @pytest.mark.parametrize("name", SCREENS)
-def test_cost(snap_compare, in_utc, name, size):
+def test_cost(snap_compare, utc, name, size):
     app = WatchedApp(CostScene(cost=LIMITED).mirror, PLACE)
     loaded = ["Edit src/export.py", "git log" if size[1] > 24 else "bash", "today $4.12 of $20"]
     assert snap_compare(app, terminal_size=size, run_before=playing(loaded + SCREENS[name]))

@@ -14,6 +14,7 @@ from msgspec.structs import replace
 
 from quarterdeck.model.log import LogEntry, LogKind, LogPage
 from quarterdeck.model.text import plain
+from quarterdeck.system.paths import open_private
 from quarterdeck.system.scrub import Stream, scrub
 
 FLUSH_SECONDS = 0.02
@@ -63,7 +64,7 @@ class Logs:
         pending, self._pending = self._pending, defaultdict(list)
         for task, entries in pending.items():
             try:
-                with open(self._path(task), "a+b", opener=_private) as file:
+                with open(self._path(task), "a+b", opener=open_private) as file:
                     if file.tell():
                         file.seek(-1, os.SEEK_END)
                         if file.read() != b"\n":  # a crash or a full disk cut the last line short
@@ -121,7 +122,3 @@ def _within_limit(entries: list[LogEntry], size: int) -> list[LogEntry]:
         full = f"The log has reached {MAX_LOG_BYTES >> 20} MiB: further output is left out."
         return [*entries, replace(entries[-1], kind="note", text=full)]
     return entries
-
-
-def _private(path: str, flags: int) -> int:
-    return os.open(path, flags, 0o600)

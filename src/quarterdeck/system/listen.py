@@ -16,7 +16,7 @@ from typing import cast
 import psutil
 
 from quarterdeck.system.dial import PROOF_SECONDS, SECRET_BYTES
-from quarterdeck.system.paths import LOOPBACK_VARIABLE
+from quarterdeck.system.paths import LOOPBACK_VARIABLE, write_private
 
 BACKLOG = 1024
 BY_PORT = sys.platform == "win32" or bool(os.environ.get(LOOPBACK_VARIABLE))
@@ -31,9 +31,7 @@ async def listen(path: str, protocol: Callable[[], asyncio.Protocol]) -> asyncio
         lambda: _Doorman(wanted, proof, protocol), "127.0.0.1", 0, backlog=BACKLOG
     )
     port: int = server.sockets[0].getsockname()[1]
-    with open(f"{path}.new", "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-        file.write(wanted + proof + port.to_bytes(2))
-    os.replace(file.name, path)
+    write_private(path, wanted + proof + port.to_bytes(2))
     return server
 
 

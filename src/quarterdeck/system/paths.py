@@ -49,10 +49,15 @@ class Home:
         return path
 
 
+def open_private(path: str, flags: int) -> int:
+    """An `opener` for `open`: a file that it makes is the user's alone."""
+    return os.open(path, flags, 0o600)
+
+
 def write_private(path: str, data: bytes) -> None:
     """All or nothing, even if this process is killed meanwhile."""
     partial = f"{path}.{os.getpid()}.part"
-    with open(partial, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+    with open(partial, "wb", opener=open_private) as file:
         file.write(data)
     os.replace(partial, path)
 

@@ -138,7 +138,7 @@ class CursorList(Canvas):
 
     def in_view(self, height: int) -> range:
         shown = window(self._top, self.cursor, height, self.length())
-        self._top = shown.start
+        self._top = shown.start if shown else 0
         return shown
 
 

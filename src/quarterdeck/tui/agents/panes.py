@@ -6,7 +6,7 @@ from textual.content import Content
 from textual.geometry import Size
 
 from quarterdeck.model.agent_status import FACTS, ORIGINS, AgentStatus, Fact, Job
-from quarterdeck.tui.canvas import NOTHING, CursorList, Line, Pager, window
+from quarterdeck.tui.canvas import NOTHING, CursorList, Line, Pager
 from quarterdeck.tui.keymap import key
 from quarterdeck.tui.look import ACTIVE, BAD, GOOD, MUTED, WARN, list_row, short_path, text
 
@@ -50,8 +50,7 @@ class AgentTable(CursorList):
         return text("Agents"), text(f"{self.cursor + 1} of {len(self.agents)}" * bool(self.agents))
 
     def draw(self) -> Sequence[Content]:
-        shown = window(self._top, self.cursor, self.size.height - 1, len(self.agents))
-        self._top = shown.start if shown else 0
+        shown = self.in_view(self.size.height - 1)
         facts = "".join(label.ljust(_WIDTHS[name]) for name, label in FACTS.items())
         head = f" {'':{_NAME}}{'Version':{_VERSION}}{facts}{'Support' * self._wide}"
         rows = (list_row(self._row(self.agents[at]), at == self.cursor) for at in shown)

@@ -6,7 +6,7 @@ from textual.content import Content
 
 from quarterdeck.model.board import OPERATOR, BoardView, Entry, Letter, Lock
 from quarterdeck.model.text import duration
-from quarterdeck.tui.canvas import NOTHING, CursorList, Pager, paragraphs, window
+from quarterdeck.tui.canvas import NOTHING, CursorList, Pager, paragraphs
 from quarterdeck.tui.keymap import key
 from quarterdeck.tui.look import ACTIVE, MUTED, WARN, list_row, short_path, text
 
@@ -52,8 +52,7 @@ class EntryTable(CursorList):
                 NOTHING,
                 *(row.pad_left(1) for row in self._wrapped(_EMPTY.format(key("board_add")))),
             ]
-        shown = window(self._top, self.cursor, self.size.height - 1, len(self.entries))
-        self._top = shown.start if shown else 0
+        shown = self.in_view(self.size.height - 1)
         cells = [(str(e.id), e.kind, e.author, e.standing) for e in self.entries]
         limits = (10, 10, self.size.width // 6, self.size.width // 3)
         widths = [min(max(len(row[n]) for row in cells), limit) for n, limit in enumerate(limits)]
