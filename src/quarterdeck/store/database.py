@@ -35,6 +35,7 @@ _Write = tuple[list[Statement], asyncio.Future[None]]
 _ENTRY = cast("type[Entry]", Entry)  # msgspec decodes a union as it does a type
 
 RETRY_SECONDS = 0.25
+LULL_TURNS, MAX_LULLS = 4, 8  # turns of the event loop with no write, and tries for those
 
 log = logging.getLogger(__name__)
 
@@ -155,10 +156,23 @@ class Database:
         await self._writer.close()
 
     async def _flush(self) -> None:
-        while batch := self._queue:
-            self._queue = []
+        while self._queue:
+            await self._lull()
+            batch, self._queue = self._queue, []
             await self._store(batch)
         self._flusher = None
+
+    async def _lull(self) -> None:
+        """What a change sets off at once, such as the next package's start, is stored with it.
+
+        Clients then never see the state in between.
+        """
+        for _ in range(MAX_LULLS):
+            waiting = len(self._queue)
+            for _ in range(LULL_TURNS):
+                await asyncio.sleep(0)
+            if len(self._queue) == waiting:
+                return
 
     async def _store(self, batch: list[_Write]) -> None:
         if self.damage:
